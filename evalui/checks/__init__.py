@@ -1,25 +1,24 @@
-"""Code graders. A new kind is a file here and an entry in `_Kinds`."""
+"""Code graders. A new type is a file here and a line in `CHECK_TYPES`."""
 
-from typing import Annotated, get_args
+from typing import Annotated
 
-from pydantic import Field
-
-from evalui.checks import exact, json, keywords, labels, length, number, python, regex
 from evalui.checks.base import Check, Verdict
 from evalui.checks.extract import Extract
-
-_Kinds = (
-    exact.Exact
-    | labels.Labels
-    | keywords.Keywords
-    | regex.Regex
-    | number.Number
-    | json.Json
-    | length.Length
-    | python.Python
-)
-
-AnyCheck = Annotated[_Kinds, Field(discriminator="type")]
-CHECK_TYPES: dict[str, type[Check]] = {kind.model_fields["type"].default: kind for kind in get_args(_Kinds)}
+from evalui.model import load_types, one_of
 
 __all__ = ["CHECK_TYPES", "AnyCheck", "Check", "Extract", "Verdict"]
+
+CHECK_TYPES: dict[str, type[Check]] = load_types(
+    __name__,
+    [
+        "exact.Exact",
+        "labels.Labels",
+        "keywords.Keywords",
+        "regex.Regex",
+        "number.Number",
+        "json.Json",
+        "length.Length",
+        "python.Python",
+    ],
+)
+AnyCheck = Annotated[Check, one_of(CHECK_TYPES)]

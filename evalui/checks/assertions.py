@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 from evalui.checks import patterns
 from evalui.checks.base import Check, Verdict
 from evalui.checks.extract import json_within
-from evalui.checks.json import Json, schema_fault, validator_of
+from evalui.checks.json import schema_fault, validator_of
 from evalui.checks.text import plain, quote, quote_all
-from evalui.records import Case, fold, is_blank, text_of, to_json
+from evalui.records import Case, fold, from_json, is_blank, text_of, to_json
 
 
 def _each(value: str) -> list[str]:
@@ -17,8 +17,11 @@ def _each(value: str) -> list[str]:
 
 
 def _is_json(answer: str, schema: str) -> bool:
-    valid = Json().compare(answer, None, Case("", {})).status == "pass"
-    return valid and not (schema and schema_fault(schema, answer))
+    try:
+        from_json(answer)
+    except ValueError:
+        return False
+    return not (schema and schema_fault(schema, answer))
 
 
 TESTS: dict[str, Callable[[str, str], bool]] = {
@@ -31,7 +34,7 @@ TESTS: dict[str, Callable[[str, str], bool]] = {
     "is-json": _is_json,
     "contains-json": lambda answer, schema: any(_is_json(to_json(found), schema) for found in json_within(answer)),
 }
-CASELESS = ("icontains", "icontains-any", "icontains-all")
+CASELESS = {"icontains": "contains", "icontains-any": "contains-any", "icontains-all": "contains-all"}
 # These run code, call a model or a service, or need more than the output.
 NOT_RUN = (
     "javascript|fn|eval|python|ruby|file|package|webhook|grade|llm-rubric|search-rubric|g-eval|pi|factuality|similar"
@@ -39,10 +42,12 @@ NOT_RUN = (
     "|bleu|gleu|meteor|cost|latency|finish-reason|word-count|tool-call-f1|trajectory|perplexity|perplexity-score"
     r"|(?:model-graded|context|rouge|trace)-[a-z-]+"
 )
-NOT_RUN_BARE = r"(?:is|contains)-(?:xml|html|sql)|is-refusal|is-valid-[a-z-]+"
+BARE = r"(?:is|contains)-(?:json|xml|html|sql)|is-refusal|is-valid-[a-z-]+"  # these need no value
 CELL = re.compile(
-    rf"(not-)?(?:(is-json|contains-json|{NOT_RUN_BARE})|({'|'.join([*TESTS, *CASELESS, NOT_RUN])})(?=[:(]))"
-    r"(?:\([\d.]+\))?(?::(.*))?",
+    r"(?P<negated>not-)?"
+    rf"(?:(?P<bare>{BARE})|(?P<kind>{'|'.join([*TESTS, *CASELESS, NOT_RUN])})(?=[:(]))"
+    r"(?:\([\d.]+\))?"  # a threshold, as in similar(0.8)
+    r"(?::(?P<value>.*))?",
     re.DOTALL,
 )
 COLUMN = re.compile(r"__expected\d*")
@@ -61,16 +66,27 @@ class Assertion(NamedTuple):
         yaml_schema = self.kind.endswith("-json") and self.value[:1] not in ("", "{")
         return (self.kind in TESTS or self.kind in CASELESS) and not refers_elsewhere and not yaml_schema
 
+    def validate(self) -> None:
+        """Raises ValueError if no output could be tested."""
+        if not self.value:
+            if self.kind not in ("equals", "is-json", "contains-json"):
+                raise ValueError(f"the assertion {quote(self.cell)} has nothing after its type")
+        elif self.kind == "regex":
+            patterns.compiled(self.value)
+        elif self.kind.endswith("-json"):
+            validator_of(self.value)
+
     def holds(self, answer: str) -> bool:
         caseless = self.kind in CASELESS
-        test = TESTS[self.kind[1:] if caseless else self.kind]
+        test = TESTS[CASELESS.get(self.kind, self.kind)]
         return test(plain(answer, caseless), plain(self.value, caseless)) != self.negated
 
 
 def parse(cell: str) -> Assertion:
     """Only a known type is split off, so `12:30` is an answer to equal."""
     if match := CELL.fullmatch(cell):
-        return Assertion(cell, match[2] or match[3], (match[4] or "").strip(), bool(match[1]))
+        value = (match["value"] or "").strip()
+        return Assertion(cell, match["bare"] or match["kind"], value, negated=bool(match["negated"]))
     return Assertion(cell, "equals", cell)
 
 
@@ -100,13 +116,9 @@ class Assertions(Check):
 
     def read(self, expected: Any) -> list[Assertion]:
         assertions = [parse(cell) for cell in expected]
-        for cell, kind, value, _ in (assertion for assertion in assertions if assertion.supported):
-            if kind == "regex":
-                patterns.compiled(value)
-            if kind.endswith("-json") and value:
-                validator_of(value)
-            if not value and kind not in ("equals", "is-json", "contains-json"):
-                raise ValueError(f"the assertion {quote(cell)} has nothing after its type")
+        for assertion in assertions:
+            if assertion.supported:
+                assertion.validate()
         return assertions
 
     def compare(self, answer: str, expected: list[Assertion], case: Case) -> Verdict:

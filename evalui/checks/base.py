@@ -2,12 +2,10 @@
 
 from typing import Any, Literal, NamedTuple
 
-from pydantic import Field
-
 from evalui.checks import patterns
 from evalui.checks.extract import Extract
 from evalui.checks.text import plain, quote
-from evalui.model import Model, Name
+from evalui.model import Name, Typed
 from evalui.records import EXPECTED_COLUMNS, Case, is_blank, text_of
 
 Status = Literal["pass", "fail", "format", "not_applicable", "error"]
@@ -24,16 +22,15 @@ class Verdict(NamedTuple):
     answer: str | None = None
 
 
-class Check(Model):
+class Check(Typed):
     """A kind of check defines `compare`, and whichever of `uses_expected`, `read` and `canonical` differ for it."""
 
-    type: str
     name: str = ""
     extract: Extract | None = None
     on_fail: Literal["fail", "review"] = "fail"
     decides: bool | None = None
     expected: Name | None = None
-    when: dict[str, Any] = Field(default={})
+    when: dict[str, Any] = {}
 
     @property
     def title(self) -> str:
@@ -42,7 +39,7 @@ class Check(Model):
     @property
     def columns(self) -> list[str]:
         """The columns that the check names. If no case has one of them, it is misspelt."""
-        return [*([self.expected] if self.expected else []), *self.when]
+        return [self.expected, *self.when] if self.expected else list(self.when)
 
     @property
     def uses_expected(self) -> bool:
@@ -55,7 +52,9 @@ class Check(Model):
         return self.uses_expected
 
     def is_deciding(self, has_rubric: bool) -> bool:
-        return (self.proves_right or not has_rubric) if self.decides is None else self.decides
+        if self.decides is not None:
+            return self.decides
+        return self.proves_right or not has_rubric
 
     def applies_to(self, case: Case) -> bool:
         return all(_spellings(wanted) & _spellings(case.get(column)) for column, wanted in self.when.items())
@@ -84,26 +83,28 @@ class Check(Model):
     def grade(self, case: Case, output: str, extract: Extract | None = None) -> Verdict:
         """`extract` is the system's way to find its answer. The check's own comes first."""
         try:
-            if self.when and not self.applies_to(case):
-                wanted = " and ".join(f"{column} is {text_of(value)}" for column, value in self.when.items())
-                return Verdict("not_applicable", f"only for cases where {wanted}")
-            expected = self.expected_value(case)
-            if expected is not None:
-                expected = self.read(expected)
-            elif self.uses_expected:
-                lacking = quote(self.expected) if self.expected else "expected answer"
-                return Verdict("not_applicable", f"the case has no {lacking}")
-            extract = self.extract or extract
-            if extract is None:
-                return self.compare(output.strip(), expected, case)
-            answer = extract.find(output)
-            if answer is None:
-                return Verdict("format", f"the output has no {extract.sought}")
-            return self.compare(answer, expected, case)
+            return self._grade(case, output, self.extract or extract)
         except TimeoutError:
             return Verdict("error", f"the regular expression ran for over {patterns.SECONDS:g} s; simplify it")
         except Exception as error:  # One odd output must not end the grading of the others.
             return Verdict("error", str(error) or type(error).__name__)
+
+    def _grade(self, case: Case, output: str, extract: Extract | None) -> Verdict:
+        if self.when and not self.applies_to(case):
+            wanted = " and ".join(f"{column} is {text_of(value)}" for column, value in self.when.items())
+            return Verdict("not_applicable", f"only for cases where {wanted}")
+        expected = self.expected_value(case)
+        if expected is not None:
+            expected = self.read(expected)
+        elif self.uses_expected:
+            lacking = quote(self.expected) if self.expected else "expected answer"
+            return Verdict("not_applicable", f"the case has no {lacking}")
+        if extract is None:
+            return self.compare(output.strip(), expected, case)
+        answer = extract.find(output)
+        if answer is None:
+            return Verdict("format", f"the output has no {extract.sought}")
+        return self.compare(answer, expected, case)
 
     def read(self, expected: Any) -> Any:
         """An expected cell as `compare` takes it. Raises ValueError if the check cannot use it."""
@@ -118,4 +119,5 @@ class Check(Model):
 
 
 def _spellings(value: Any) -> set[str]:
-    return {plain(text_of(item), ignore_case=True) for item in (value if isinstance(value, list) else [value])}
+    items = value if isinstance(value, list) else [value]
+    return {plain(text_of(item), ignore_case=True) for item in items}

@@ -36,7 +36,8 @@ class Extract(Model):
     @property
     def sought(self) -> str:
         if self.tag:
-            return f"<{self.tag.strip('<>')}>…</{self.tag.strip('<>')}>"
+            name = self.tag.strip("<>")
+            return f"<{name}>…</{name}>"
         return f"match for {quote(self.regex)}" if self.regex else f"JSON with {quote(self.json_path or '')}"
 
     def find(self, text: str) -> str | None:
@@ -51,13 +52,14 @@ class Extract(Model):
 
 
 def _in_tag(tag: str, text: str) -> str | None:
-    start = span = None
-    for mark in re.finditer(rf"<(/?){re.escape(tag)}(?:\s[^<>]*)?>", text, re.IGNORECASE):
-        if not mark[1]:
-            start = mark.end()
-        elif start is not None:
-            span, start = slice(start, mark.start()), None
-    return text[span] if span else None
+    found = opened_at = None
+    for mark in re.finditer(rf"<(?P<closing>/?){re.escape(tag)}(?:\s[^<>]*)?>", text, re.IGNORECASE):
+        if not mark["closing"]:
+            opened_at = mark.end()
+        elif opened_at is not None:
+            found = text[opened_at : mark.start()]
+            opened_at = None
+    return found
 
 
 def _matched(pattern: str, text: str) -> str | None:
@@ -97,7 +99,8 @@ def json_within(text: str) -> Iterator[Any]:
 
 def at_path(value: Any, path: str) -> Any:
     """The value at a path such as `items[0].name` or `items.0.name`. Raises LookupError if there is none."""
-    for step in re.findall(r"[^.\[\]]+", re.sub(r"^\$(?=[.\[]|$)", "", path)):
+    below_root = re.sub(r"^\$(?=[.\[]|$)", "", path)  # "$" is the whole value
+    for step in re.findall(r"[^.\[\]]+", below_root):
         if isinstance(value, dict):
             value = value[step]
         elif isinstance(value, list) and re.fullmatch(r"-?\d+", step):

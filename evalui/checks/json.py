@@ -19,7 +19,7 @@ MESSAGE_CHARACTERS = 300
 
 class Json(Check):
     type: Literal["json"] = "json"
-    fields: list[Name] = Field(default=[])
+    fields: list[Name] = []
     # As text, a schema can be pasted from elsewhere and can hold null, which TOML lacks.
     json_schema: dict[str, Any] | str | None = Field(default=None, alias="schema")
 

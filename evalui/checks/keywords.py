@@ -6,19 +6,21 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from evalui.checks.base import Check, Verdict
-from evalui.checks.text import KEYWORD_SEPARATORS, items_of, plain, quote_all
+from evalui.checks.text import items_of, plain, quote_all
 from evalui.records import Case
 
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+SEPARATORS = re.compile(r"[;|\n]|(?<!\d),|,(?!\d)")  # a comma between digits belongs to its number
 
 
 class Keywords(Check):
     """Without lists of its own, it looks for all the keywords of the expected answer."""
 
     type: Literal["keywords"] = "keywords"
-    all: list[Keyword] = Field(default=[])
-    any: list[Keyword] = Field(default=[])
-    none: list[Keyword] = Field(default=[])
+    all: list[Keyword] = []
+    any: list[Keyword] = []
+    none: list[Keyword] = []
     ignore_case: bool = True
     whole_words: bool = False
     separator: str | None = Field(default=None, min_length=1)
@@ -28,7 +30,7 @@ class Keywords(Check):
         return bool(self.expected) or not (self.all or self.any or self.none)
 
     def read(self, expected: Any) -> list[str]:
-        return items_of(expected, self.separator or KEYWORD_SEPARATORS)
+        return items_of(expected, self.separator or SEPARATORS)
 
     def compare(self, answer: str, expected: list[str] | None, case: Case) -> Verdict:
         required = self.all + (expected or [])
@@ -51,4 +53,6 @@ class Keywords(Check):
 
     def _holds(self, text: str, word: str) -> bool:
         word = self.canonical(word)
-        return word in text and (not self.whole_words or bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text)))
+        if word not in text:
+            return False
+        return not self.whole_words or bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))

@@ -1,12 +1,15 @@
 """The answer is the expected set of labels, in any order."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import Field
 
 from evalui.checks.base import Check, Verdict
-from evalui.checks.text import LABEL_SEPARATORS, items_of, plain, quote_all
+from evalui.checks.text import items_of, plain, quote_all
 from evalui.records import Case
+
+SEPARATORS = re.compile(r"[,;|\n]")  # also between digits: labels are often numbers, as in "1,2"
 
 
 class Labels(Check):
@@ -16,7 +19,7 @@ class Labels(Check):
 
     def labels_in(self, value: Any) -> list[str]:
         """The labels of a list or of separated text, as they are written."""
-        return items_of(value, self.separator or LABEL_SEPARATORS)
+        return items_of(value, self.separator or SEPARATORS)
 
     def read(self, expected: Any) -> dict[str, str]:
         # A label in a list can hold a separator. It is split as the answer will be, so that the two can match.

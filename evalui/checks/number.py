@@ -46,38 +46,52 @@ class Number(Check):
         found = self._picked(answer)
         if len(found) > 1:
             return Verdict("format", f"has several numbers ({quote_all(found)}); set `extract` or `pick`", answer)
-        values = self._readings(found[0]) if found else []
+        if not found:
+            return Verdict("format", "has no number", answer)
+        values = self._readings(found[0])
         if not values:
-            return Verdict("format", f"{quote(found[0])} is not a number" if found else "has no number", answer)
+            return Verdict("format", f"{quote(found[0])} is not a number", answer)
         value = min(values, key=lambda value: abs(value - expected))
         allowed = max(Decimal(str(self.tolerance)), Decimal(str(self.relative_tolerance)) * abs(expected))
         wanted = f"{expected} ± {allowed.normalize():f}" if allowed else str(expected)
-        status: Literal["pass", "fail"] = "pass" if abs(value - expected) <= allowed else "fail"
-        return Verdict(status, f"expected {wanted}, got {value}", str(value))
+        is_near = abs(value - expected) <= allowed
+        return Verdict("pass" if is_near else "fail", f"expected {wanted}, got {value}", str(value))
 
     def canonical(self, text: str) -> str:
         found = self._picked(text)
         values = self._readings(found[0]) if len(found) == 1 else []
         if len(values) != 1:
             return plain(text)
-        digits = f"{values[0] or 0:f}"
+        digits = f"{values[0] or 0:f}"  # so that -0 is 0
         return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
     def _picked(self, text: str) -> list[str]:
         found: list[str] = NUMBER.findall(text)
-        if self.pick == "only":
-            return list({tuple(self._readings(written)) or written: written for written in found}.values())
-        return found[:1] if self.pick == "first" else found[-1:]
+        if self.pick == "first":
+            return found[:1]
+        if self.pick == "last":
+            return found[-1:]
+        # A number that is repeated, in whatever spelling, is still one number.
+        by_meaning = {tuple(self._readings(written)) or written: written for written in found}
+        return list(by_meaning.values())
 
     def _readings(self, written: str) -> list[Decimal]:
         """What a number can mean: two things for 1,234, and nothing for 1.2.2025."""
-        digits, e, exponent = written.translate(_TO_ASCII).partition("e")
-        spaced = any(mark in written for mark in GROUPING)
-        readings = []
-        for group, point in (",.", ".,"):
-            grouped = "" if spaced else rf"|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+"
-            if re.fullmatch(rf"-?(?:\d*{grouped})(?:[{point}]\d+)?", digits):
-                readings.append(Decimal(digits.replace(group, "").replace(point, ".") + e + exponent))
-        if len(readings) < 2 or "," not in digits or self.decimal_comma is False:
-            return readings[:1]
-        return readings[1:] if self.decimal_comma else readings
+        with_point = _reading(written, point=".", thousands=",")
+        with_comma = _reading(written, point=",", thousands=".")
+        if with_point is None:
+            return [] if with_comma is None else [with_comma]
+        if with_comma is None or "," not in written or self.decimal_comma is False:
+            return [with_point]
+        return [with_comma] if self.decimal_comma else [with_point, with_comma]
+
+
+def _reading(written: str, point: str, thousands: str) -> Decimal | None:
+    """The number, if it can be read with these two marks."""
+    number = written.translate(_TO_ASCII)
+    whole = r"\d*"
+    if not any(mark in written for mark in GROUPING):  # thousands are marked in one way only
+        whole += rf"|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+"
+    if re.fullmatch(rf"-?(?:{whole})(?:[{point}]\d+)?(?:e.+)?", number):
+        return Decimal(number.replace(thousands, "").replace(point, "."))
+    return None

@@ -1,6 +1,5 @@
 """Regular expressions that users write. They run under a time limit."""
 
-import math
 import re
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated
@@ -35,9 +34,13 @@ def search(pattern: str, text: str, ignore_case: bool = False) -> "regex.Match[s
 
 def _repeats(pattern: str) -> int:
     """A bound on the copies that compiling makes. It has no time limit, and writes `(a{9}){9}` out as 81 letters."""
-    counts = [(after_group, int(count) or 1) for after_group, count in re.findall(r"(\)?)\{(\d+)[,}]", pattern)]
-    of_groups = math.prod(count for after_group, count in counts if after_group)
-    return of_groups * max((count for after_group, count in counts if not after_group), default=1)
+    of_groups = most_of_others = 1
+    for after_group, count in re.findall(r"(\)?)\{(\d+)[,}]", pattern):
+        if after_group:
+            of_groups *= int(count) or 1
+        else:
+            most_of_others = max(most_of_others, int(count))
+    return of_groups * most_of_others
 
 
 def _valid(pattern: str) -> str:

@@ -24,7 +24,6 @@ class Python(Check):
     function: str
 
     _grader: Callable[[str, dict[str, Any]], Any] | None = None
-    _digest: str | None = None
 
     @field_validator("function")
     @classmethod
@@ -46,11 +45,6 @@ class Python(Check):
     def proves_right(self) -> bool:
         return True
 
-    @property
-    def source_digest(self) -> str | None:
-        """A hash of the file that was loaded, or None if the check is not bound."""
-        return self._digest
-
     def bind(self, folder: Path) -> "Python":
         """A copy that can grade. This runs the file, whose path is relative to `folder`."""
         file, _, name = self.function.rpartition(":")
@@ -60,9 +54,8 @@ class Python(Check):
         except OSError as error:
             raise FileError(file, [error.strerror or "cannot be read"]) from None
         bound = self.model_copy()
-        bound._digest = hashlib.sha256(source).hexdigest()
         try:
-            bound._grader = getattr(_run(source, path, f"evalui_check_{bound._digest}"), name, None)
+            bound._grader = getattr(_run(source, path), name, None)
         except (Exception, SystemExit) as error:
             raise FileError(file, [_described(error, path.name)]) from None
         if not callable(bound._grader):
@@ -87,8 +80,9 @@ class Python(Check):
         return Verdict("pass" if passed else "fail", reason, answer)
 
 
-def _run(source: bytes, path: Path, name: str) -> ModuleType:
-    """Runs the very bytes that were hashed: an import could take stale bytecode after a quick edit."""
+def _run(source: bytes, path: Path) -> ModuleType:
+    """Not an import, which could take stale bytecode after a quick edit."""
+    name = f"evalui_check_{hashlib.sha256(source).hexdigest()}"
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     if str(path.parent) not in sys.path:

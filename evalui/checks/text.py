@@ -11,10 +11,6 @@ from evalui.records import from_json, text_of
 QUOTED_CHARACTERS = 80
 QUOTED_ITEMS = 10
 
-# A comma between digits belongs to its number only in a keyword: labels are often numbers, as in "1,2".
-LABEL_SEPARATORS = re.compile(r"[,;|\n]")
-KEYWORD_SEPARATORS = re.compile(r"[;|\n]|(?<!\d),|,(?!\d)")
-
 
 def plain(text: str, ignore_case: bool = False) -> str:
     """Text without the differences that nobody sees: outer spaces, line endings, and й as one code point or two."""
@@ -34,7 +30,8 @@ def items_of(value: Any, separator: str | re.Pattern[str]) -> list[str]:
     """The items of a list or of separated text."""
     items = as_list(value)
     if items is None:
-        items = text_of(value).split(separator) if isinstance(separator, str) else separator.split(text_of(value))
+        text = text_of(value)
+        items = text.split(separator) if isinstance(separator, str) else separator.split(text)
     return [item.strip() for item in items if item.strip()]
 
 

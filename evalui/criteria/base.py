@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from evalui.model import Model, Name
+from evalui.model import Name, Typed
 from evalui.records import NOT_APPLICABLE, fingerprint, fold, text_of
 
 Level = Literal["nominal", "ordinal", "interval"]
+Widget = Literal["one", "many", "spans", "text"]
 
 
 class Option(NamedTuple):
@@ -15,11 +16,10 @@ class Option(NamedTuple):
     label: str
 
 
-class Criterion(Model):
+class Criterion(Typed):
     """One question, put in the same words to people and to the judge. By default it is answered with one option."""
 
     name: Name
-    type: str
     question: str = ""
     by: Literal["both", "people", "judge"] = "both"
     optional: bool = False
@@ -27,7 +27,7 @@ class Criterion(Model):
     comment_on_fail: bool = False
     sets_expected: bool = False
 
-    widget: ClassVar[Literal["one", "many", "spans", "text"]] = "one"
+    widget: ClassVar[Widget] = "one"  # how the rating screen asks
     on_pairs: ClassVar[bool] = False
     level: ClassVar[Level | None] = "nominal"  # None where agreement is not measured
 
@@ -49,6 +49,7 @@ class Criterion(Model):
         return False
 
     def passes(self, value: Any) -> bool | None:
+        """None where the answer says neither."""
         return None
 
     def accept(self, value: Any, output: str) -> Any:
@@ -60,6 +61,7 @@ class Criterion(Model):
         return self.clean(value, output)
 
     def clean(self, value: Any, output: str) -> Any:
+        """The part of `accept` that differs by type: it gets only real answers."""
         for option in self.values:
             if type(value) is type(option) and value == option:
                 return option
@@ -69,8 +71,12 @@ class Criterion(Model):
         """An answer as a file spells it: any letter case, and numbers as text."""
         if fold(text_of(cell)) == NOT_APPLICABLE:
             return NOT_APPLICABLE
-        spelled = {fold(text_of(value)): value for value in self.values}
-        return self.clean(spelled.get(fold(text_of(cell)), cell), output)
+        return self.clean(self.respelled(cell), output)
+
+    def respelled(self, cell: Any) -> Any:
+        """The option that a cell names, or else the cell as it is."""
+        options = {fold(text_of(value)): value for value in self.values}
+        return options.get(fold(text_of(cell)), cell)
 
     def settle(self, votes: Sequence[Any]) -> Any:
         """The label that the votes amount to, or None if they are split."""

@@ -8,7 +8,8 @@ from evalui.records import NOT_APPLICABLE, fold
 
 
 def _distinct(options: list[str]) -> list[str]:
-    if len({NOT_APPLICABLE, *map(fold, options)}) <= len(options):
+    folded = {fold(option) for option in options}
+    if len(folded) < len(options) or NOT_APPLICABLE in folded:
         raise ValueError(f'options must differ from each other and from "{NOT_APPLICABLE}"')
     return options
 
@@ -21,4 +22,6 @@ class WithOptions(Criterion):
 
 
 class Choice(WithOptions):
+    """One of the options."""
+
     type: Literal["choice"] = "choice"

@@ -16,4 +16,6 @@ class Pairwise(Criterion):
 
 def other_side(value: Any) -> Any:
     """The same preference, with the two outputs swapped."""
-    return "second" if value == "first" else "first" if value == "second" else value
+    if value == "first":
+        return "second"
+    return "first" if value == "second" else value

@@ -1,6 +1,6 @@
 from typing import Any, ClassVar, Literal
 
-from evalui.criteria.base import Criterion, Level
+from evalui.criteria.base import Criterion, Level, Widget
 
 LONGEST_REWRITE = 200_000
 
@@ -10,7 +10,7 @@ class Rewrite(Criterion):
 
     type: Literal["rewrite"] = "rewrite"
 
-    widget: ClassVar[Literal["one", "many", "spans", "text"]] = "text"
+    widget: ClassVar[Widget] = "text"
     level: ClassVar[Level | None] = None
 
     def clean(self, value: Any, output: str) -> Any:

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from statistics import median
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -34,6 +33,8 @@ class Scale(Criterion):
 
     def settle(self, votes: Sequence[Any]) -> Any:
         """The median, when a majority lie within one level of each other."""
+        from statistics import median  # slow to load, and most commands never get here
+
         closest = max(sum(low <= vote <= low + 1 for vote in votes) for low in votes)
         passing = sum(bool(self.passes(vote)) for vote in votes)
         # Votes evenly on both sides of the pass mark are a split, however near each other they are.

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
-from evalui.criteria.base import Level
+from evalui.criteria.base import Level, Widget
 from evalui.criteria.choice import WithOptions
 from evalui.records import from_json
 
@@ -13,34 +13,37 @@ class Spans(WithOptions):
 
     type: Literal["spans"] = "spans"
 
-    widget: ClassVar[Literal["one", "many", "spans", "text"]] = "spans"
+    widget: ClassVar[Widget] = "spans"
     level: ClassVar[Level | None] = None
 
     def clean(self, value: Any, output: str) -> Any:
         if not isinstance(value, list) or len(value) > MOST_SPANS:
             raise ValueError(f'"{self.name}" takes a list of at most {MOST_SPANS} spans')
-        marked = set()
-        for span in value:
-            match span:
-                case {"start": int(start), "end": int(end), "label": str(label)} if (
-                    0 <= start < end <= len(output) and label in self.options
-                ):
-                    marked.add((int(start), int(end), label))
-                case _:
-                    raise ValueError(f'a span of "{self.name}" lies outside the output or has an unknown label')
-        return [{"start": a, "end": b, "label": label, "text": output[a:b]} for a, b, label in sorted(marked)]
+        marked = sorted({self._checked(span, output) for span in value})
+        return [{"start": start, "end": end, "label": label, "text": output[start:end]} for start, end, label in marked]
 
-    def parse(self, cell: Any, output: str = "") -> Any:
-        return super().parse(from_json(cell) if isinstance(cell, str) and cell.startswith("[") else cell, output)
+    def _checked(self, span: Any, output: str) -> tuple[int, int, str]:
+        match span:
+            case {"start": int(start), "end": int(end), "label": str(label)}:
+                if 0 <= start < end <= len(output) and label in self.options:
+                    return int(start), int(end), label  # a boolean matches int() too
+        raise ValueError(f'a span of "{self.name}" lies outside the output or has an unknown label')
+
+    def respelled(self, cell: Any) -> Any:
+        return from_json(cell) if isinstance(cell, str) and cell.startswith("[") else cell
 
     def settle(self, votes: Sequence[Any]) -> Any:
-        """The spans that a majority marked, where overlapping spans with one label count as the same."""
+        """The spans that a majority marked. Overlapping spans with one label count as the same, and the first stays."""
+        spans = [span for vote in votes for span in vote]
+        spans.sort(key=lambda span: (span["start"], -span["end"]))
+        if len(votes) == 1:
+            return spans
         settled: list[dict[str, Any]] = []
-        for span in sorted((span for vote in votes for span in vote), key=lambda s: (s["start"], -s["end"])):
-            support = sum(any(_overlap(span, other) for other in vote) for vote in votes)
+        for span in spans:
+            support = sum(_is_among(span, vote) for vote in votes)
             if support * 2 == len(votes):
                 return None
-            if support * 2 > len(votes) and (len(votes) == 1 or not any(_overlap(span, kept) for kept in settled)):
+            if support * 2 > len(votes) and not _is_among(span, settled):
                 settled.append(span)
         return settled
 
@@ -48,5 +51,8 @@ class Spans(WithOptions):
         return None
 
 
-def _overlap(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    return bool(one["label"] == other["label"] and one["start"] < other["end"] and other["start"] < one["end"])
+def _is_among(span: dict[str, Any], others: list[dict[str, Any]]) -> bool:
+    return any(
+        span["label"] == other["label"] and span["start"] < other["end"] and other["start"] < span["end"]
+        for other in others
+    )

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
+from evalui.criteria.base import Widget
 from evalui.criteria.choice import WithOptions
 from evalui.records import from_json
 
@@ -10,17 +11,21 @@ class Tags(WithOptions):
 
     type: Literal["tags"] = "tags"
 
-    widget: ClassVar[Literal["one", "many", "spans", "text"]] = "many"
+    widget: ClassVar[Widget] = "many"
 
     def clean(self, value: Any, output: str) -> Any:
         if not isinstance(value, list) or any(tag not in self.options for tag in value):
             raise ValueError(f'"{self.name}" takes a list of tags from {", ".join(self.options)}')
         return [tag for tag in self.options if tag in value]
 
-    def parse(self, cell: Any, output: str = "") -> Any:
+    def respelled(self, cell: Any) -> Any:
+        """A file holds one tag, or a list of them, perhaps as JSON text."""
+        tag_of = super().respelled
+        if tag_of(cell) in self.options:
+            return [tag_of(cell)]
         if isinstance(cell, str) and cell.startswith("["):
             cell = from_json(cell)
-        return self.clean([cell], output) if cell in self.options else super().parse(cell, output)
+        return [tag_of(tag) for tag in cell] if isinstance(cell, list) else cell
 
     def settle(self, votes: Sequence[Any]) -> Any:
         """Each tag needs a strict majority, for or against."""

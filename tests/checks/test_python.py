@@ -41,7 +41,7 @@ def test_what_the_function_returns_becomes_a_verdict(bound, body, status, reason
 def test_an_unbound_check_runs_nothing(tmp_path):
     (tmp_path / "mine.py").write_text("open(__file__ + '.ran', 'w').close()", encoding="utf-8")
     check = Python(function=f"{tmp_path / 'mine.py'}:grade")
-    assert (check.grade(CASE, "да").status, check.problem_with(CASE), check.source_digest) == ("error", None, None)
+    assert (check.grade(CASE, "да").status, check.problem_with(CASE)) == ("error", None)
     assert not (tmp_path / "mine.py.ran").exists()
 
 
@@ -49,10 +49,9 @@ def test_a_stored_check_comes_back_unbound(bound):
     assert Python(**bound("return True").model_dump()).grade(CASE, "да").status == "error"
 
 
-def test_an_edit_takes_effect_and_changes_the_digest(bound):
+def test_an_edit_takes_effect(bound):
     before, after = bound("return 1 > 0"), bound("return 1 < 0")
     assert (before.grade(CASE, "").status, after.grade(CASE, "").status) == ("pass", "fail")
-    assert before.source_digest != after.source_digest
 
 
 def test_the_function_cannot_spoil_the_case_or_standard_output(bound, capsys):
