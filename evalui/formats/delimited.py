@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import chardet
 
@@ -28,10 +27,10 @@ DIALECTS: list[dict[str, Any]] = [
 SAMPLE_CHARACTERS = 1_000_000
 SAMPLE_LINES = 2_000
 
-# Cells that a spreadsheet would run. Those that look guarded already match too, so that the guard comes off exactly.
-_needs_guard = re.compile(
-    r"(?![+-](?:\d++[.,]?|[.,](?=\d))\d*+(?:[eE][+-]?\d+)?\Z)'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"
-).match
+_SIGNED_NUMBER = r"[+-](?:\d++[.,]?|[.,](?=\d))\d*+(?:[eE][+-]?\d+)?\Z"
+_FORMULA_START = r"[\t\r]|\s*[=+\-@＝＋－＠]"
+# A cell that a spreadsheet would run is guarded with a '. So is one that looks guarded, to be read back exactly.
+_needs_guard = re.compile(rf"(?!{_SIGNED_NUMBER})'*(?:{_FORMULA_START})").match
 
 
 def read(source: Source) -> Iterator[Row]:
@@ -42,17 +41,21 @@ def read(source: Source) -> Iterator[Row]:
 @contextmanager
 def open_table(source: Source) -> Iterator[grid.Table]:
     source.limit_size(limits.LOADED_BYTES)
-    with source.path.open("rb") as raw:
-        # Only these lines say anything about the encoding. Among English ones, a few in Russian would be outvoted.
-        telling = (line for line in raw if not line.isascii() or line.count(0) > 1)
-        found = chardet.detect(b"".join(islice(telling, SAMPLE_LINES)), prefer_superset=True)
     try:
-        with source.path.open(encoding=found["encoding"] or "utf-8", newline="") as file:
+        with source.path.open(encoding=_encoding(source.path), newline="") as file:
             dialect = _dialect(file.read(SAMPLE_CHARACTERS), source.headers)
             file.seek(0)
             yield grid.table_in(source, _lines(file, dialect, source.report))
     except UnicodeError:
         raise ValueError('this is not text in one encoding. Check its ending, or save it as "CSV UTF-8"') from None
+
+
+def _encoding(path: Path) -> str:
+    """Lines in plain ASCII are left out, or a few in Russian would be outvoted. Zero bytes are a sign of UTF-16."""
+    with path.open("rb") as file:
+        telling = (line for line in file if not line.isascii() or line.count(0) > 1)
+        sample = b"".join(islice(telling, SAMPLE_LINES))
+    return chardet.detect(sample, prefer_superset=True)["encoding"] or "utf-8"
 
 
 def _lines(text: Iterable[str], dialect: dict[str, Any], report: Callable[[int, str], None]) -> Iterator[grid.Line]:
@@ -76,25 +79,43 @@ def _lines(text: Iterable[str], dialect: dict[str, Any], report: Callable[[int, 
             report(number, 'a cell opens with a quote but does not end with one. Inside quotes, write " as ""')
 
 
+class _Trial(NamedTuple):
+    """What a dialect makes of the start of a file."""
+
+    dialect: dict[str, Any]
+    known_names: int = -1  # in the header, if it finds one
+    splits_header: bool = False
+    bad_rows: int = 0
+    rows_above_header: int = 0
+
+
 def _dialect(sample: str, names: frozenset[str]) -> dict[str, Any]:
-    """The dialect that gives a header with the most known names, and then the most rows that fit it."""
+    trials = [_try(dialect, sample, names) for dialect in DIALECTS]
+    best = max(trials, key=lambda t: (t.known_names, t.splits_header, -t.bad_rows, -t.rows_above_header))
+    return best.dialect
 
-    def tried(dialect: dict[str, Any]) -> tuple[tuple[int, bool, int, int], dict[str, Any]]:
-        broken = []
-        top = grid.top_of(_lines(io.StringIO(sample, newline=""), dialect, lambda number, _: broken.append(number)))
-        if not top:
-            return (-1, False, 0, 0), dialect
-        place = grid.find_header(top, names)
-        header, *below = [cells for _, cells in top[place:]]
-        size = grid.width(header)
-        cut_by_sampling = len(sample) == SAMPLE_CHARACTERS and len(top) < grid.TOP_ROWS
-        faults = sum(not grid.width(cells) <= size <= len(cells) for cells in below) + len(broken[cut_by_sampling:])
-        # A header typed as "id, input" shows that the space belongs to the separator.
-        spaced = size > 1 and all(name.startswith(" ") for name in header[1:size])
-        is_split = size > 1 and not (spaced and place)  # or it is one column of sentences with commas in them
-        return (grid.known_names(header, names), is_split, -faults, -place), dialect | {"skipinitialspace": spaced}
 
-    return max(map(tried, DIALECTS), key=itemgetter(0))[1]
+def _try(dialect: dict[str, Any], sample: str, names: frozenset[str]) -> _Trial:
+    broken: list[int] = []
+    top = grid.top_of(_lines(io.StringIO(sample, newline=""), dialect, lambda number, _: broken.append(number)))
+    if not top:
+        return _Trial(dialect)
+    if broken and len(sample) == SAMPLE_CHARACTERS and len(top) < grid.TOP_ROWS:
+        broken.pop()  # the sample may end in the middle of a row
+    place = grid.find_header(top, names)
+    header, *below = [cells for _, cells in top[place:]]
+    size = grid.width(header)
+    misfits = sum(len(cells) < size or grid.width(cells) > size for cells in below)
+    # A header typed as "id, input" shows that the space belongs to the separator.
+    spaced = size > 1 and all(name.startswith(" ") for name in header[1:size])
+    is_sentence = spaced and place > 0  # with commas in it, in a table of one column
+    return _Trial(
+        dialect | {"skipinitialspace": spaced},
+        known_names=grid.known_names(header, names),
+        splits_header=size > 1 and not is_sentence,
+        bad_rows=misfits + len(broken),
+        rows_above_header=place,
+    )
 
 
 def write(path: Path, columns: Sequence[str], rows: Iterable[list[Any]]) -> None:

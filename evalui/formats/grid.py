@@ -14,38 +14,6 @@ Line = tuple[int, list[Any]]  # a row's number and its cells
 TOP_ROWS = 50
 
 
-def top_of(lines: Iterable[Line]) -> list[Line]:
-    return list(islice((line for line in lines if width(line[1])), TOP_ROWS))
-
-
-def width(cells: Sequence[Any]) -> int:
-    """How far the filled cells reach."""
-    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if not is_blank(cell)), 0)
-
-
-def known_names(cells: Sequence[Any], names: frozenset[str]) -> int:
-    return len(names.intersection(fold(cell) for cell in cells if isinstance(cell, str)))
-
-
-def find_header(top: Sequence[Line], names: frozenset[str]) -> int:
-    """The place of the header among the first filled rows: the first that is not a title or a note."""
-    widths = [width(cells) for _, cells in top]
-    known = [known_names(cells, names) for _, cells in top]
-    filled = [sum(not is_blank(cell) for cell in cells) for _, cells in top]
-    after_gap = [True] + [below[0] > above[0] + 1 for above, below in pairwise(top)]
-    # Data can hold words such as "question", so known names count only in a row that stands out from those above.
-    for place, count in enumerate(known):
-        wider = widths[place] > max(widths[:place], default=0)
-        lone_word = filled[place] == 1 and max(known) > 1
-        if (count and wider and not lone_word) or (count > 1 and (count == filled[place] or after_gap[place])):
-            return place
-    usual_width = Counter(reversed(widths)).most_common(1)[0][0]
-    for place in range(len(top) - 1):
-        if widths[place] >= usual_width or not (filled[place] == 1 or after_gap[place + 1]):
-            return place
-    return 0
-
-
 class Table(NamedTuple):
     columns: list[str]
     lines: Iterator[Line]  # none is empty, and each has one cell for each column
@@ -55,20 +23,22 @@ class Table(NamedTuple):
 
 
 def table_in(source: Source, lines: Iterator[Line]) -> Table:
-    if not (top := top_of(lines)):
+    """The header and the lines below it. Those that do not fit it are reported."""
+    top = top_of(lines)
+    if not top:
         return Table([], lines)
     (header_number, header), *below = top[find_header(top, source.headers) :]
     names = [text_of(cell).strip() for cell in header[: width(header)]]
-    places = _places(source, header_number, names)
-    size = len(names)
+    named = _named_places(source, header_number, names)
     unnamed = [place for place, name in enumerate(names) if not name]
-    if below and not names[0] and all(text_of(cells[0]) == str(count) for count, (_, cells) in enumerate(below)):
-        unnamed.remove(0)  # the row numbers that pandas adds
+    if not names[0] and _count_from_zero(below):
+        unnamed.remove(0)
+    size = len(names)
 
     def fitting() -> Iterator[Line]:
         for line in chain(below, lines):
             number, cells = line
-            if len(cells) == size == len(places) and not is_blank(cells[0]):
+            if len(cells) == size == len(named) and not is_blank(cells[0]):  # nearly every line
                 yield line
             elif not width(cells):
                 continue
@@ -77,18 +47,68 @@ def table_in(source: Source, lines: Iterator[Line]) -> Table:
             elif stray := [place for place in chain(unnamed, range(size, len(cells))) if not is_blank(cells[place])]:
                 mend = "Name the column, or put quotes around text that holds the separator"
                 source.report(number, f"column {stray[0] + 1} has a value but no name in row {header_number}. {mend}")
-            elif width(kept := [cells[place] for place in places.values()]):
+            elif width(kept := [cells[place] for place in named]):
                 yield number, kept
 
-    return Table(list(places), fitting())
+    return Table([names[place] for place in named], fitting())
 
 
-def _places(source: Source, number: int, names: list[str]) -> dict[str, int]:
-    """Where each named column is. Of two with one name the first is kept, and the header is reported."""
+def _named_places(source: Source, header_number: int, names: list[str]) -> list[int]:
+    """Where the named columns are. Of two with one name the first is kept, and the header is reported."""
     if len(names) > limits.COLUMNS:
-        raise ValueError(f"row {number}: the header has more than {limits.COLUMNS:,} columns")
-    first: dict[str, int] = {}
+        raise ValueError(f"row {header_number}: the header has more than {limits.COLUMNS:,} columns")
+    places: dict[str, int] = {}
     for place, name in enumerate(names):
-        if name and (earlier := first.setdefault(fold(name), place)) != place:
-            source.report(number, f'columns {earlier + 1} and {place + 1} are both named "{name[:80]}"')
-    return {names[place]: place for place in first.values()}
+        if fold(name) in places:
+            source.report(
+                header_number, f'columns {places[fold(name)] + 1} and {place + 1} are both named "{name[:80]}"'
+            )
+        elif name:
+            places[fold(name)] = place
+    return list(places.values())
+
+
+def _count_from_zero(lines: list[Line]) -> bool:
+    """Whether the first column holds the row numbers that pandas adds."""
+    return bool(lines) and all(text_of(cells[0]) == str(count) for count, (_, cells) in enumerate(lines))
+
+
+def top_of(lines: Iterable[Line]) -> list[Line]:
+    """The first lines that hold something, among which the header is looked for."""
+    return list(islice((line for line in lines if width(line[1])), TOP_ROWS))
+
+
+def find_header(top: Sequence[Line], names: frozenset[str]) -> int:
+    """The place of the first line that is not a title or a note: by its known names, or else by its shape."""
+    widths = [width(cells) for _, cells in top]
+    known = [known_names(cells, names) for _, cells in top]
+    filled = [sum(not is_blank(cell) for cell in cells) for _, cells in top]
+    after_gap = [True] + [lower > upper + 1 for (upper, _), (lower, _) in pairwise(top)]
+
+    # Data can hold words such as "question", so known names count only in a line that stands out from those above.
+    for place in range(len(top)):
+        is_wider = widths[place] > max(widths[:place], default=0)
+        is_one_word_title = filled[place] == 1 and max(known) > 1
+        if known[place] and is_wider and not is_one_word_title:
+            return place
+        if known[place] > 1 and (known[place] == filled[place] or after_gap[place]):
+            return place
+
+    usual_width = Counter(reversed(widths)).most_common(1)[0][0]  # in a tie, that of the lower lines
+    for place in range(len(top) - 1):
+        is_title = widths[place] < usual_width and (filled[place] == 1 or after_gap[place + 1])
+        if not is_title:
+            return place
+    return 0
+
+
+def width(cells: Sequence[Any]) -> int:
+    """How far the filled cells reach."""
+    reach = len(cells)
+    while reach and is_blank(cells[reach - 1]):
+        reach -= 1
+    return reach
+
+
+def known_names(cells: Iterable[Any], names: frozenset[str]) -> int:
+    return len(names.intersection(fold(cell) for cell in cells if isinstance(cell, str)))

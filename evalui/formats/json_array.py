@@ -1,7 +1,7 @@
 """JSON: a list of objects, bare or under one key."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,38 +17,37 @@ def parse(text: str) -> Any:
         return jsonl.parse_leniently(text)
 
 
+def read(source: Source) -> Iterator[Row]:
+    return rows_in(source, load(source))
+
+
 def load(source: Source) -> Any:
+    """The whole document, or None if the file is JSON Lines, which pandas and `datasets` write under this ending."""
     source.limit_size(limits.LOADED_BYTES)
-    with jsonl.open_text(source.path) as file:
-        return parse(file.read())
-
-
-def read(source: Source, is_whole: Callable[[dict[str, Any]], bool] = lambda _: False) -> Iterator[Row]:
-    """`is_whole` picks out documents that are no table, such as a log. One of those is given as a single row."""
+    source.unit = "record"
     try:
-        document = load(source)
+        with jsonl.open_text(source.path) as file:
+            return parse(file.read())
     except json.JSONDecodeError as error:
-        if error.msg != "Extra data" or "\n" in error.doc[: error.pos].strip():
-            place = f"line {error.lineno}: not valid JSON at character {error.colno}"
-            raise ValueError(f"{place}: {error.msg.removesuffix(' at')}") from None
-    else:
-        source.unit = "record"
-        if isinstance(document, dict) and is_whole(document):
-            yield Row(1, document)
-        else:
-            yield from source.rows_of(_records(document, source.headers))
-        return
-    yield from jsonl.read(source)  # pandas and `datasets` write JSON Lines under this ending too
+        if error.msg == "Extra data" and "\n" not in error.doc[: error.pos].strip():
+            return None
+        raise ValueError(f"line {error.lineno}: {jsonl.described(error)}") from None
+
+
+def rows_in(source: Source, document: Any) -> Iterator[Row]:
+    return jsonl.read(source) if document is None else source.rows_of(_records(document, source.headers))
 
 
 def _records(document: Any, names: frozenset[str]) -> list[Any]:
+    """An object either wraps the list, as in {"data": [...]}, or is itself the only record."""
     if isinstance(document, list):
         return document
     if isinstance(document, dict):
-        tables = [key for key, part in document.items() if part and type(part) is list and type(part[0]) is dict]
-        if len(tables) == 1 and not grid.known_names(tables, names) and grid.known_names(list(document), names) < 2:
-            return list(document[tables[0]])
-        if grid.known_names(list(document), names) and (tables or any(type(part) is str for part in document.values())):
+        lists = [key for key, part in document.items() if part and type(part) is list and type(part[0]) is dict]
+        known = grid.known_names(document, names)
+        if len(lists) == 1 and not grid.known_names(lists, names) and known < 2:
+            return list(document[lists[0]])
+        if known and (lists or any(type(part) is str for part in document.values())):
             return [document]
     raise ValueError('must hold one list of objects, such as [{"input": "Hello"}]. In pandas, use orient="records"')
 

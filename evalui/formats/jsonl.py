@@ -38,11 +38,16 @@ def parse_leniently(text: str) -> Any:
         raise ValueError("a number has too many digits") from None
 
 
+def described(error: json.JSONDecodeError) -> str:
+    return f"not valid JSON at character {error.colno}: {error.msg.removesuffix(' at')}"
+
+
 def read(source: Source) -> Iterator[Row]:
     source.limit_size(limits.STREAMED_BYTES)
     source.unit = "line"
     with open_text(source.path) as file:
-        for number, line in enumerate(iter(partial(file.readline, limits.LINE_CHARACTERS), ""), 1):
+        lines = iter(partial(file.readline, limits.LINE_CHARACTERS), "")  # never more than the limit in memory
+        for number, line in enumerate(lines, 1):
             if len(line) == limits.LINE_CHARACTERS:
                 raise ValueError(f"line {number}: is longer than the limit of {limits.LINE_CHARACTERS:,} characters")
             try:
@@ -58,10 +63,11 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def _second_look(source: Source, number: int, line: str) -> Iterator[Row]:
+    """A line that the quick parser refused: it is read after all, or reported with the cause."""
     try:
         cells = parse_leniently(line.lstrip("\ufeff").rstrip("\n"))  # files joined end to end keep their marks
     except json.JSONDecodeError as error:
-        source.report(number, f"not valid JSON at character {error.colno}: {error.msg.removesuffix(' at')}")
+        source.report(number, described(error))
     except ValueError as error:
         source.report(number, str(error))
     else:

@@ -21,14 +21,15 @@ def check_size(size: int, most: int, what: str = "the file") -> None:
 
 
 def too_deep(value: Any) -> bool:
+    """Whether a list or dict nests past the limit."""
     level = [value]
     for _ in range(NESTING):
-        level = [
-            part
-            for whole in level
-            for part in (whole.values() if type(whole) is dict else whole)
-            if type(part) is dict or type(part) is list
-        ]
-        if not level:
+        below = []
+        for whole in level:
+            for part in whole.values() if type(whole) is dict else whole:
+                if type(part) is dict or type(part) is list:
+                    below.append(part)
+        if not below:
             return False
+        level = below
     return True

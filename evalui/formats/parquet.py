@@ -26,26 +26,36 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def _rows(source: Source, file: Any) -> Iterator[Row]:
-    about = file.metadata
-    unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-    limits.check_size(unpacked, limits.STREAMED_BYTES, "unpacked, the file")
-    if about.num_rows > limits.ROWS:
-        raise ValueError(f"the file has more than {limits.ROWS:,} rows. Split it into smaller files")
-    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]  # pandas adds these
-    for name, count in Counter(map(fold, names)).items():
-        if not name or count > 1:
-            source.problems.append((0, f'two columns are named "{name}"' if name else "a column has no name"))
+    _check_limits(file.metadata)
+    names = _column_names(file.schema_arrow)
     number, unpacked = 0, 0
     for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
-        unpacked += batch.nbytes  # a text that repeats is stored once, so the sizes above can be far too low
+        unpacked += batch.nbytes  # a text that repeats is stored once, so the declared sizes can be far too low
         limits.check_size(unpacked, limits.STREAMED_BYTES, "unpacked, the file")
-        columns = [_values(column) for name, column in zip(batch.schema.names, batch, strict=True) if name in names]
+        columns = [_values(batch.column(name)) for name in names]
         for values in zip(*columns, strict=True):
             number += 1
             try:
                 yield Row(number, dict(zip(names, map(cell_of, values), strict=True)))
             except UnicodeDecodeError as error:
                 source.report(number, f"holds {len(error.object):,} bytes of binary data, such as an image, not text")
+
+
+def _check_limits(declared: Any) -> None:
+    unpacked = sum(declared.row_group(group).total_byte_size for group in range(declared.num_row_groups))
+    limits.check_size(unpacked, limits.STREAMED_BYTES, "unpacked, the file")
+    if declared.num_rows > limits.ROWS:
+        raise ValueError(f"the file has more than {limits.ROWS:,} rows. Split it into smaller files")
+
+
+def _column_names(schema: Any) -> list[str]:
+    names = [name for name in schema.names if not name.startswith("__index_level_")]  # pandas adds these
+    for name, count in Counter(map(fold, names)).items():
+        if not name:
+            raise ValueError("a column has no name")
+        if count > 1:
+            raise ValueError(f'two columns are named "{name}"')
+    return names
 
 
 def _values(column: Any) -> list[Any]:
@@ -66,9 +76,10 @@ def _retyped(kind: Any, narrow_floats: Any) -> Any:
 
 def write(path: Path, columns: Sequence[str], rows: Iterable[list[Any]]) -> None:
     # A column's type depends on all of its cells, so nothing can be written until the last row is seen.
-    cells = list(zip(*rows, strict=True)) or [()] * len(columns)
+    cells_by_column = list(zip(*rows, strict=True)) or [() for _ in columns]
+    table = pa.table([_array(cells) for cells in cells_by_column], names=list(columns))
     with path.open("wb") as file:
-        pq.write_table(pa.table([_array(column) for column in cells], names=list(columns)), file, row_group_size=10_000)
+        pq.write_table(table, file, row_group_size=10_000)
 
 
 def _array(cells: Sequence[Any]) -> Any:

@@ -1,14 +1,14 @@
 """The one way in for cases, outputs and ratings."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalui.formats import limits
 from evalui.formats.registry import READ_SUFFIXES, format_of
 from evalui.formats.source import Source, opened
-from evalui.records import Row
+from evalui.records import Row, batched
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -26,10 +26,15 @@ def read_rows(path: Path, *, name: str | None = None, headers: Collection[str] =
     """
     with opened(path, name, headers) as source:
         row = None
-        for row in filter(source.admits, format_of(source.name, READ_SUFFIXES).read(source)):
+        for row in good_rows(source):
             yield row
         if row is None and not source.problems:
             raise ValueError(NO_ROWS)
+
+
+def good_rows(source: Source) -> Iterator[Row]:
+    """The rows that hold something and can be used. The bad ones are reported to `source`."""
+    return filter(source.admits, format_of(source.name, READ_SUFFIXES).read(source))
 
 
 def read_frame(path: Path, *, name: str | None = None) -> "DataFrame":
@@ -40,7 +45,9 @@ def read_frame(path: Path, *, name: str | None = None) -> "DataFrame":
     columns: dict[str, list[Any]] = {}
     with opened(path, name) as source:
         for batch_numbers, batch in _batches(source):
-            columns |= {column: [None] * len(numbers) for column in batch if column not in columns}
+            for column in batch:
+                if column not in columns:
+                    columns[column] = [None] * len(numbers)
             numbers += batch_numbers
             if len(columns) * len(numbers) > limits.TABLE_CELLS:
                 raise ValueError(f"the table is over the limit of {limits.TABLE_CELLS:,} cells")
@@ -54,14 +61,14 @@ def read_frame(path: Path, *, name: str | None = None) -> "DataFrame":
 def _batches(source: Source) -> Iterator[tuple[Sequence[int], dict[str, Sequence[Any]]]]:
     """A few rows at a time: their numbers, and their cells by column."""
     reader: Any = format_of(source.name, READ_SUFFIXES)
-    if hasattr(reader, "open_table"):  # twice as quick as making a dict of each row
+    if hasattr(reader, "open_table"):  # CSV, where this is twice as quick as making a dict of each row
         with reader.open_table(source) as table:
-            while lines := list(islice(table.lines, BATCH_ROWS)):
-                numbers, cells = zip(*lines, strict=True)
-                yield numbers, dict(zip(table.columns, zip(*cells, strict=True), strict=True))
-        return
-    rows = filter(source.admits, reader.read(source))
-    while batch := list(islice(rows, BATCH_ROWS)):
-        numbers, records = zip(*batch, strict=True)
-        columns = dict.fromkeys(chain.from_iterable(records))
-        yield numbers, {column: [record.get(column) for record in records] for column in columns}
+            for lines in batched(table.lines, BATCH_ROWS):
+                numbers, cells_by_row = zip(*lines, strict=True)
+                cells_by_column = zip(*cells_by_row, strict=True)
+                yield numbers, dict(zip(table.columns, cells_by_column, strict=True))
+    else:
+        for rows in batched(good_rows(source), BATCH_ROWS):
+            numbers, records = zip(*rows, strict=True)
+            columns = dict.fromkeys(chain.from_iterable(records))
+            yield numbers, {column: [record.get(column) for record in records] for column in columns}

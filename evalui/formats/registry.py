@@ -17,10 +17,10 @@ FORMATS = {
     ".xlsx": "xlsx",
     ".parquet": "parquet",
 }
-READ_AS = {".txt": ".tsv", ".ndjson": ".jsonl"}
+READ_ONLY = {".txt": "delimited", ".ndjson": "jsonl"}
 
 WRITE_SUFFIXES = tuple(FORMATS)
-READ_SUFFIXES = (*FORMATS, *READ_AS)
+READ_SUFFIXES = (*FORMATS, *READ_ONLY)
 
 
 class Format(Protocol):
@@ -31,8 +31,13 @@ class Format(Protocol):
     def write(self, path: Path, columns: Sequence[str], rows: Iterable[list[Any]]) -> None: ...
 
 
-def format_of(name: str, suffixes: Sequence[str]) -> Format:
+def suffix_of(name: str, allowed: Sequence[str]) -> str:
     suffix = PurePath(name).suffix.lower()
-    if suffix not in suffixes:
-        raise FileError(name, [f"the name must end in one of {', '.join(suffixes)}, which gives the file's format"])
-    return cast(Format, import_module(f"evalui.formats.{FORMATS[READ_AS.get(suffix, suffix)]}"))
+    if suffix not in allowed:
+        raise FileError(name, [f"the name must end in one of {', '.join(allowed)}, which gives the file's format"])
+    return suffix
+
+
+def format_of(name: str, allowed: Sequence[str]) -> Format:
+    module = (FORMATS | READ_ONLY)[suffix_of(name, allowed)]
+    return cast(Format, import_module(f"evalui.formats.{module}"))

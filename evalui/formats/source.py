@@ -1,6 +1,5 @@
 """A file that is being read, and what has been found wrong with it."""
 
-import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,7 +25,7 @@ class Source:
     name: str
     headers: frozenset[str]  # folded names by which a header is known
     unit: str = "row"  # what the numbers count
-    problems: list[tuple[float, str]] = field(default_factory=list)  # each with its place in the file
+    problems: list[tuple[int, str]] = field(default_factory=list)  # each with its row's number
 
     def limit_size(self, most: int) -> None:
         limits.check_size(self.path.stat().st_size, most)
@@ -63,12 +62,15 @@ class Source:
         for column, cell in row.cells.items():
             try:
                 to_json([column, cell])
-            except (UnicodeEncodeError, RecursionError) as error:
-                return self._refuse(row, column, TOO_DEEP if isinstance(error, RecursionError) else HALF_CHARACTER)
+            except UnicodeEncodeError:
+                return self._refuse(row, column, HALF_CHARACTER)
+            except RecursionError:
+                return self._refuse(row, column, TOO_DEEP)
         return True
 
     def _refuse(self, row: Row, column: str, fault: str) -> bool:
-        self.report(row.number, f'"{column[:80].encode(errors="replace").decode()}" {fault}')
+        printable = column[:80].encode(errors="replace").decode()  # the fault may be in the name
+        self.report(row.number, f'"{printable}" {fault}')
         return False
 
 
@@ -82,6 +84,7 @@ def _nested_fault(cell: Any) -> str | None:
 def opened(path: Path, name: str | None, headers: Collection[str] = ()) -> Iterator[Source]:
     """Ends in one FileError if any row was reported, or if a ValueError refused the file as a whole."""
     source = Source(path, name or path.name, USUAL_COLUMNS.union(headers))
+    refusal = None
     try:
         if not path.is_file():
             raise ValueError("this is not a file" if path.exists() else f"there is no such file in {path.parent}")
@@ -89,8 +92,11 @@ def opened(path: Path, name: str | None, headers: Collection[str] = ()) -> Itera
             raise ValueError("the file is empty")
         yield source
     except OSError as error:
-        source.problems.append((math.inf, f"cannot be read: {error.strerror or error}"))
+        refusal = f"cannot be read: {error.strerror or error}"
     except ValueError as error:
-        source.problems.append((math.inf, str(error)))
-    if source.problems:
-        raise FileError(source.name, [problem for _, problem in sorted(source.problems)])
+        refusal = str(error)
+    problems = [problem for _, problem in sorted(source.problems)]
+    if refusal is not None:
+        problems.append(refusal)
+    if problems:
+        raise FileError(source.name, problems)

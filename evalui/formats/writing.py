@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,7 +15,8 @@ CAUSES: dict[int | None, str] = {
     errno.ENOSPC: "the disk is full. Free some space or choose another place",
     errno.ENOENT: "its folder does not exist",
     errno.EISDIR: "a folder has that name",
-    errno.EACCES: "it is open in another program, such as Excel, or you may not write there",
+    errno.EACCES: "it is open in another program, such as Excel, or you may not write there. Close it or choose "
+    "another name",
 }
 
 
@@ -44,7 +44,7 @@ def write_table(path: Path, columns: Sequence[str], records: Iterable[Mapping[st
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """An empty file with the same ending, which takes the place of `path` if the block succeeds."""
-    draft = path.parent / f".unfinished-{secrets.token_hex(4)}{path.suffix}"
+    draft = path.parent / f".unfinished-{os.urandom(4).hex()}{path.suffix}"
     try:
         draft.touch(exist_ok=False)
         yield draft

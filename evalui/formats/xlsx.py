@@ -63,19 +63,19 @@ def _check_corner(down: int, across: int) -> None:
 
 def _sheet_with_table(book: CalamineWorkbook, names: frozenset[str]) -> CalamineSheet | None:
     """Sheets of notes are passed over, but no table is: of two, nobody can tell which was meant."""
-    tables: list[str] = []
-    others: list[str] = []
-    chosen = None
+    tables: list[tuple[bool, CalamineSheet]] = []  # each with whether its header has a known name
     for about in book.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
-            if len(top := grid.top_of(_lines(sheet))) > 1:
-                known = grid.known_names(top[grid.find_header(top, names)][1], names)
-                chosen = sheet if known or not tables else chosen
-                (tables if known else others).append(f'"{about.name}"')
-    if len(tables or others) > 1:
-        raise ValueError(f"the sheets {', '.join(tables or others)} each hold a table. Hide or delete all but one")
-    return chosen
+            top = grid.top_of(_lines(sheet))
+            if len(top) > 1:
+                _, header = top[grid.find_header(top, names)]
+                tables.append((grid.known_names(header, names) > 0, sheet))
+    sheets = [sheet for is_known, sheet in tables if is_known] or [sheet for _, sheet in tables]
+    if len(sheets) > 1:
+        listed = ", ".join(f'"{sheet.name}"' for sheet in sheets)
+        raise ValueError(f"the sheets {listed} each hold a table. Hide or delete all but one")
+    return sheets[0] if sheets else None
 
 
 def _lines(sheet: CalamineSheet) -> Iterator[grid.Line]:
@@ -83,17 +83,22 @@ def _lines(sheet: CalamineSheet) -> Iterator[grid.Line]:
     if sheet.start is None or sheet.end is None:
         return
     _check_corner(*sheet.end)
-    merges = defaultdict(list)
+    merges_from = defaultdict(list)  # by top row: the place in the row, and the bottom row
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        merges[top].append((left - sheet.start[1], bottom))
-    held: dict[int, tuple[int, Any]] = {}
+        if sheet.start[1] <= left <= sheet.end[1]:
+            merges_from[top].append((left - sheet.start[1], bottom))
+    merged: dict[int, tuple[Any, int]] = {}  # by place in the row: the cell, and the bottom row
     rows: Iterator[Sequence[Any]] = sheet.iter_rows(preserve_errors=True)
     for down, values in enumerate(rows):
         cells = [value.value if isinstance(value, CellError) else cell_of(value) for value in values]
-        if grid.width(cells):
-            cells = [held[at][1] if at in held and down <= held[at][0] else cell for at, cell in enumerate(cells)]
-            held |= {at: (bottom, cells[at]) for at, bottom in merges.get(down, ()) if 0 <= at < len(cells)}
-            yield down + 1, cells
+        if not grid.width(cells):
+            continue
+        for place, (cell, bottom) in merged.items():
+            if down <= bottom:
+                cells[place] = cell
+        for place, bottom in merges_from.get(down, ()):
+            merged[place] = cells[place], bottom
+        yield down + 1, cells
 
 
 def write(path: Path, columns: Sequence[str], rows: Iterable[list[Any]]) -> None:

@@ -156,6 +156,7 @@ def test_promptfoo(saved, imported):
         ({"type": "not-contains", "value": "Riga"}, "fail"),
         ({"type": "contains-any", "value": ["Oslo", "Riga"]}, "pass"),
         ({"type": "contains-any", "value": ["Oslo, Latvia"]}, "fail"),
+        ({"type": "contains-any", "value": ["Oslo, Norway", "Riga, "]}, "pass"),
         ({"type": "icontains-all", "value": ["LATVIA", "riga, l"]}, "pass"),
         ({"type": "is-json"}, "fail"),
         ({"type": "contains", "value": "x", "transform": "output + 'x'"}, "not_applicable"),
@@ -230,6 +231,8 @@ def test_batches(saved, imported):
         read_export(results)
     with pytest.raises(FileError, match='line 3: "a" is not among the requests'):
         read_export(results, requests=saved("requests.jsonl", REQUESTS[1:]))
+    with pytest.raises(FileError, match=r'requests\.jsonl: line 5: the custom_id "a" is used twice'):
+        read_export(results, requests=saved("requests.jsonl", [*REQUESTS, REQUESTS[0]]))
 
 
 def test_label_studio(saved, imported):
@@ -277,6 +280,9 @@ def test_pairs(saved, imported):
     ("name", "content"),
     [
         ("a.csv", "Prompt;Chosen;Rejected\nHi;Good;Bad"),
+        ("a.csv", "Prompt ,Chosen ,Rejected \nHi,Good,Bad"),
+        ("a.csv", "Prompt,Rejected,Chosen\xa0\nHi,Bad,Good"),
+        ("a.json", [{"instruction": "Hi", "input": "", "chosen ": "Good", "rejected": "Bad"}]),
         (
             "a.jsonl",
             [

@@ -101,6 +101,14 @@ def test_parquet_values(tmp_path, read_all):
     assert repr(read_all(tmp_path / "a.parquet")) == repr(({1: expected}, []))
 
 
+@pytest.mark.parametrize(
+    ("names", "cause"), [(["id", "ID"], 'two columns are named "id"'), (["id", " "], "has no name")]
+)
+def test_parquet_columns_need_names_of_their_own(tmp_path, read_all, names, cause):
+    pq.write_table(pa.table([[1], [2]], names=names), tmp_path / "a.parquet")
+    assert cause in read_all(tmp_path / "a.parquet")[1][0]
+
+
 def test_binary_parquet_cells_are_reported(tmp_path, read_all):
     pq.write_table(pa.table({"image": [b"\x89PNG", b"text"]}), tmp_path / "a.parquet")
     rows, [problem] = read_all(tmp_path / "a.parquet")

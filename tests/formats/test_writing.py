@@ -3,7 +3,7 @@ import errno
 import os
 import zipfile
 from decimal import Decimal
-from pathlib import Path
+from unittest.mock import Mock
 
 import pyarrow.parquet as pq
 import pytest
@@ -100,15 +100,18 @@ def test_bad_names(tmp_path, name, cause):
         write_table(tmp_path / name, ["v"], [])
 
 
-@pytest.mark.parametrize(
-    ("owner", "call", "code", "cause"),
-    [(os, "fsync", errno.ENOSPC, "disk is full"), (Path, "replace", errno.EACCES, "open in another program")],
-)
-def test_faults_of_the_system(tmp_path, monkeypatch, owner, call, code, cause):
-    def fail(*_):
-        raise OSError(code, os.strerror(code))
-
-    monkeypatch.setattr(owner, call, fail)
-    with pytest.raises(FileError, match=cause), replacing(tmp_path / "a.db") as draft:
+def test_a_full_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    with pytest.raises(FileError, match="disk is full"), replacing(tmp_path / "a.db") as draft:
         draft.write_bytes(b"new")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", WRITE_SUFFIXES)
+def test_a_file_that_another_program_holds_open_stays_as_it_is(tmp_path, monkeypatch, suffix):
+    """Windows refuses to replace such a file, and Python gives that as EACCES."""
+    (path := tmp_path / f"a{suffix}").write_bytes(b"old")
+    monkeypatch.setattr(os, "replace", Mock(side_effect=PermissionError(errno.EACCES, "Access is denied")))
+    with pytest.raises(FileError, match=rf"a\{suffix}: cannot be written: it is open in another program.*Close it"):
+        write_table(path, ["v"], [{"v": "new"}])
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

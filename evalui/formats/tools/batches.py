@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalui.formats.reading import read_rows
+from evalui.formats.reading import good_rows
 from evalui.formats.source import opened
 from evalui.formats.tools.bundle import CORRECT, Bundle, Export, safe_name, shaped
 from evalui.formats.tools.messages import answer_in, as_input
@@ -56,22 +56,25 @@ def read(export: Export) -> Bundle:
     if export.requests is None:
         raise ValueError("a Message Batch takes two files: its results, and the requests, which hold the prompts")
     bundle = Bundle("Message Batches", spec={"rubric": [CORRECT]})
-    models: dict[str, str] = {}
+    unanswered: set[str] = set()
+    models: set[str] = set()
     with opened(export.requests, export.requests_name) as source:
-        for number, request in shaped(source, read_rows(source.path, name=source.name), Request):
-            if request.custom_id in models:
+        for number, request in shaped(source, good_rows(source), Request):
+            if request.custom_id in unanswered:
                 source.report(number, f'the custom_id "{request.custom_id}" is used twice')
             params = request.params
-            models[request.custom_id] = params.model
+            unanswered.add(request.custom_id)
+            models.add(params.model)
             system_turn = [{"role": "system", "content": params.system}] if params.system else []
             bundle.add_case(number, request.custom_id, as_input(system_turn + params.messages), {})
-    system = safe_name(next(iter(models.values())) if len(set(models.values())) == 1 else "batch")
+    system = safe_name(models.pop()) if len(models) == 1 else "batch"
     for number, line in shaped(export.source, export.rows, Line):
-        if models.pop(line.custom_id, None) is None:
-            export.source.report(number, f'"{line.custom_id}" is not among the requests, or has two results')
-        else:
+        if line.custom_id in unanswered:
+            unanswered.remove(line.custom_id)
             bundle.add_output(number, line.custom_id, system, **_outcome(line.result))
-    bundle.tally["Requests with no result, whose output is missing"] = len(models)
+        else:
+            export.source.report(number, f'"{line.custom_id}" is not among the requests, or has two results')
+    bundle.tally["Requests with no result, whose output is missing"] = len(unanswered)
     return bundle
 
 

@@ -1,6 +1,6 @@
 """What an export is turned into, and the steps that all tools share."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -32,6 +32,8 @@ LONGEST_NAME = 120
 
 @dataclass(frozen=True)
 class Export:
+    """What a tool's `read` is given. Only Message Batches use `requests`."""
+
     source: Source
     rows: Iterator[Row]
     requests: Path | None
@@ -54,6 +56,8 @@ class ImportedRating:
 
 @dataclass
 class Bundle:
+    """The parts of an eval. `outputs` go by system, and `spec` holds keys of the eval file."""
+
     tool: str
     name: str = ""
     cases: list[Row] = field(default_factory=list)
@@ -61,7 +65,7 @@ class Bundle:
     spec: dict[str, Any] = field(default_factory=dict)
     ratings: list[ImportedRating] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    # A note to how often it applied, as in `tally["Skipped annotations were left out"] += 1`.
+    # Notes that end in a count, as in `tally["Skipped annotations, which were left out"] += 1`.
     tally: Counter[str] = field(default_factory=Counter, repr=False)
     _occurrences: Counter[str] = field(default_factory=Counter, repr=False)
 
@@ -90,18 +94,28 @@ class Bundle:
         self.notes += [f"{note}: {count:,}." for note, count in self.tally.items() if count]
         if not self.cases and not source.problems:
             raise ValueError(f"this {self.tool} file holds no cases")
-        first_use: dict[str, int] = {}
-        for row in self.cases:
-            if source.encodes(row) and source.admits(row):
-                earlier = first_use.setdefault(row.cells["id"], row.number)
-                if earlier != row.number:
-                    source.report(row.number, f'the id "{row.cells["id"]}" is also that of {source.unit} {earlier}')
+        _check_cases(source, self.cases)
         for rows in self.outputs.values():
-            counts, seen = Counter(row.cells["id"] for row in rows), Counter[str]()
-            for row in rows:
-                if source.encodes(row) and source.admits(row) and counts[case := row.cells["id"]] > 1:
-                    row.cells["repeat"] = seen[case]
-                    seen[case] += 1
+            _number_repeats([row for row in rows if source.encodes(row) and source.admits(row)])
+
+
+def _check_cases(source: Source, cases: list[Row]) -> None:
+    first_use: dict[str, int] = {}
+    for row in cases:
+        if source.encodes(row) and source.admits(row):
+            earlier = first_use.setdefault(row.cells["id"], row.number)
+            if earlier != row.number:
+                source.report(row.number, f'the id "{row.cells["id"]}" is also that of {source.unit} {earlier}')
+
+
+def _number_repeats(outputs: list[Row]) -> None:
+    by_case = defaultdict(list)
+    for row in outputs:
+        by_case[row.cells["id"]].append(row)
+    for repeats in by_case.values():
+        if len(repeats) > 1:
+            for repeat, row in enumerate(repeats):
+                row.cells["repeat"] = repeat
 
 
 def shaped(source: Source, rows: Iterable[Row], shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
@@ -135,8 +149,11 @@ def set_aside(cells: Mapping[str, Any], prefix: str, keep: Collection[str] = ())
 def safe_name(name: Any) -> str:
     """Fit to name an eval or a system, in which "@" marks a version and "tie" is a verdict."""
     text = text_of(name).encode(errors="replace").decode().replace("@", "-").strip()[:LONGEST_NAME].strip()
-    return "tie (system)" if text == "tie" else text or "imported"
+    if text == "tie":
+        return "tie (system)"
+    return text or "imported"
 
 
 def is_finite(value: Any) -> bool:
+    """False for a number that no float can stand for. Whatever is not a Decimal passes."""
     return not isinstance(value, Decimal) or (value.is_finite() and value.adjusted() < 100)

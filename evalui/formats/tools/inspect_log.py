@@ -11,11 +11,12 @@ from evalui.formats.json_array import parse
 from evalui.formats.source import Source
 from evalui.formats.tools.bundle import CORRECT, Bundle, Export, ImportedRating, safe_name, set_aside, shaped
 from evalui.formats.tools.dataset import MATCHES_OR_REVIEW, with_choices
-from evalui.formats.tools.messages import answer_in, as_input, is_conversation
+from evalui.formats.tools.messages import answer_in, as_input, is_conversation, listed
 from evalui.records import text_of
 
 MARK = "eval"
 
+ATTACHMENT_DEPTH = 8
 USED = ("id", "epoch", "input", "target", "choices", "metadata", "output", "scores", "error")
 VERDICTS = {"C": "pass", "I": "fail", "N": "fail", "true": "pass", "false": "fail"}
 STOP_REASONS = {"stop": "end_turn", "tool_calls": "tool_use", "model_length": "max_tokens", "content_filter": "refusal"}
@@ -89,20 +90,20 @@ def _trimmed(sample: Any) -> Any:
         return sample
     match sample:
         case {"attachments": dict(attached)} | {"transcript": {"content": dict(attached)}}:
-            pass
+            attachments = attached
         case _:
-            attached = {}
+            attachments = {}
+    return {key: _attached(sample[key], attachments) for key in USED if key in sample}
 
-    def resolved(value: Any, depth: int = 0) -> Any:
-        if isinstance(value, str) and (found := re.fullmatch(r"(?:attachment|tc)://(\w+)", value)):
-            return attached.get(found[1], value)
-        if isinstance(value, list) and depth < 8:
-            return [resolved(part, depth + 1) for part in value]
-        if isinstance(value, dict) and depth < 8:
-            return {key: resolved(part, depth + 1) for key, part in value.items()}
-        return value
 
-    return {key: resolved(sample[key]) for key in USED if key in sample}
+def _attached(value: Any, attachments: dict[str, Any], depth: int = 0) -> Any:
+    if isinstance(value, str) and (found := re.fullmatch(r"(?:attachment|tc)://(\w+)", value)):
+        return attachments.get(found[1], value)
+    if isinstance(value, list) and depth < ATTACHMENT_DEPTH:
+        return [_attached(part, attachments, depth + 1) for part in value]
+    if isinstance(value, dict) and depth < ATTACHMENT_DEPTH:
+        return {key: _attached(part, attachments, depth + 1) for key, part in value.items()}
+    return value
 
 
 def read(export: Export) -> Bundle:
@@ -112,10 +113,9 @@ def read(export: Export) -> Bundle:
     if log.get("status") != "success":
         bundle.notes.append("The run did not finish, so samples may be missing.")
     export.source.unit = "sample"
-    listed = log.get("samples")
-    rows = export.source.rows_of(map(_trimmed, listed if isinstance(listed, list) else []))
+    rows = export.source.rows_of(map(_trimmed, listed(log.get("samples") or [])))
     samples = list(shaped(export.source, rows, Sample))
-    samples.sort(key=lambda found: (found[1].epoch, text_of(found[1].id).zfill(20)))
+    samples.sort(key=lambda found: (found[1].epoch, text_of(found[1].id).zfill(20)))  # 2 comes before 10
     scorers = dict.fromkeys(scorer for _, sample in samples for scorer in sample.scores or {})
     bundle.spec["checks"] = [CHECKS[scorer] for scorer in scorers if scorer in CHECKS][:1]
     seen = set()
@@ -128,13 +128,18 @@ def read(export: Export) -> Bundle:
         seen.add(case)
         others = {"expected": sample.target or None} | set_aside(sample.metadata or {}, "metadata")
         if "includes" in scorers and sample.target:
-            targets = [sample.target] if isinstance(sample.target, str) else sample.target
-            pattern = "|".join(map(re.escape, targets))
-            others["__expected1"] = f"icontains:{targets[0]}" if len(targets) == 1 else f"regex:(?i){pattern}"
+            others["__expected1"] = _includes_any(listed(sample.target))
         bundle.add_case(number, case, with_choices(_input(sample.input), sample.choices), others)
         if sample.output.choices and not (sample.error or sample.output.error):
             _add_scores(bundle, case, system, sample.scores or {})
     return bundle
+
+
+def _includes_any(targets: list[str]) -> str:
+    """The `includes` scorer as an assertion."""
+    if len(targets) == 1:
+        return f"icontains:{targets[0]}"
+    return "regex:(?i)" + "|".join(re.escape(target.strip()) for target in targets)
 
 
 def _input(given: Any) -> Any:

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
 from evalui.formats.tools import pairs
 from evalui.formats.tools.bundle import Bundle, Export, ImportedRating, column_among, is_finite, set_aside, shaped, take
-from evalui.formats.tools.label_studio_rubric import Questions, Result
+from evalui.formats.tools.label_studio_rubric import Questions, Result, Work
 from evalui.records import EXPECTED_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, fold, text_of
 
 MARK = "annotations|completions"
 
 MOST_RATERS = 50
+KEPT = tuple(name for name in INPUT_COLUMNS + EXPECTED_COLUMNS if name != "input")  # fields that keep their roles
 
 
 class Prediction(Struct):
@@ -40,13 +41,6 @@ class Task(Struct):
     predictions: list[Prediction | int] = []  # 1.23 lists ids here, and gives the prediction with each annotation
 
 
-class Work(NamedTuple):
-    rater: str
-    by_person: bool
-    results: list[Result]
-    seconds: float | None = None
-
-
 def recognises(first: dict[str, Any]) -> bool:
     return isinstance(first.get("data"), dict) and isinstance(first.get("annotations", first.get("completions")), list)
 
@@ -56,37 +50,59 @@ def read(export: Export) -> Bundle:
     export.source.unit = "task"
     tasks = [(number, task, list(_work(task, bundle))) for number, task in shaped(export.source, export.rows, Task)]
     fields = list(dict.fromkeys(name for _, task, _ in tasks for name in task.data))
-    questions = Questions([(work.by_person, work.results) for *_, done in tasks for work in done], bundle.tally)
-    two_answers = pairs.answer_columns(fields) if questions.all_pairwise else None
-    output = (
-        None if two_answers else column_among(fields, [*OUTPUT_COLUMNS, "answer"]) or questions.marked_among(fields)
-    )
-    others = [name for name in fields if name not in (two_answers or [output]) and fold(name) not in EXPECTED_COLUMNS]
-    given = column_among(others, [*INPUT_COLUMNS, "instruction", "text"]) or next(iter(others), output)
-    rubric = questions.rubric(on_pairs=bool(two_answers), on_text=bool(output))
-    shown: dict[str, None] = {}
+    questions = Questions([work for _, _, done in tasks for work in done], bundle.tally)
+    output_fields = _output_fields(fields, questions)
+    input_field = _input_field(fields, output_fields)
+    rubric = questions.rubric(outputs=len(output_fields))
+    shown: dict[str, None] = {}  # an ordered set
     for number, task, done in tasks:
         case = bundle.derived_id(task.data) if task.id is None else str(task.id)
-        data = dict(task.data)
-        systems = pairs.take_systems(data, two_answers) if two_answers else ["imported"] if output else []
-        texts = [text_of(take(data, [fold(name)])) for name in two_answers or ([output] if output else [])]
-        data.pop(given or "", None)
-        data = set_aside(data, "data", (*INPUT_COLUMNS[1:], *EXPECTED_COLUMNS))
-        shown |= dict.fromkeys(name for name in data if name in questions.targets or not systems)
-        bundle.add_case(number, case, task.data.get(given or ""), data)
-        for system, text in zip(systems, texts, strict=True):
+        others = dict(task.data)
+        outputs = _take_outputs(others, output_fields)
+        others.pop(input_field, None)
+        others = set_aside(others, "data", keep=KEPT)
+        shown |= dict.fromkeys(name for name in others if name in questions.targets or not outputs)
+        bundle.add_case(number, case, task.data.get(input_field), others)
+        for system, text in outputs.items():
             bundle.add_output(number, case, system, text)
-        first, second = [*systems, None, None][:2]
-        for rater, by_person, results, seconds in done:
-            answers, comment = questions.answers(results, by_person, texts[0] if texts else "")
-            if answers:
-                kind: Any = "human" if by_person else "judge"
-                bundle.ratings.append(ImportedRating(case, first, rater, answers, second, kind, comment, seconds))
-            elif by_person:
-                bundle.tally["Annotations that answer no question of the rubric, which were left out"] += 1
+        for work in done:
+            _add_rating(bundle, questions, work, case, outputs)
     bundle.spec = {"rubric": rubric, "review": {"show": list(shown)} | _usual_raters(bundle.ratings)}
     bundle.notes.append("The rubric was inferred from the annotations, so an option that nobody chose is not in it.")
     return bundle
+
+
+def _output_fields(fields: list[str], questions: Questions) -> list[str]:
+    """Two for a pairwise task, one for an answer, and none for a bare text."""
+    if questions.all_pairwise and (pair := pairs.answer_columns(fields)):
+        return list(pair)
+    output = column_among(fields, [*OUTPUT_COLUMNS, "answer"]) or questions.marked_among(fields)
+    return [output] if output else []
+
+
+def _input_field(fields: list[str], output_fields: list[str]) -> str:
+    """A text that stands alone and has spans marked in it is both the input and the output."""
+    others = [name for name in fields if name not in output_fields and fold(name) not in EXPECTED_COLUMNS]
+    if others:
+        return column_among(others, [*INPUT_COLUMNS, "instruction", "text"]) or others[0]
+    return output_fields[0] if len(output_fields) == 1 else ""
+
+
+def _take_outputs(data: dict[str, Any], fields: list[str]) -> dict[str, str]:
+    """The texts by system."""
+    systems = pairs.take_systems(data, (fields[0], fields[1])) if len(fields) == 2 else ["imported"]
+    return {system: text_of(take(data, [fold(name)])) for system, name in zip(systems, fields, strict=False)}
+
+
+def _add_rating(bundle: Bundle, questions: Questions, work: Work, case: str, outputs: dict[str, str]) -> None:
+    systems = iter(outputs)
+    system, other_system = next(systems, None), next(systems, None)
+    answers = questions.answers(work, outputs[system] if system else "")
+    if answers:
+        rating = ImportedRating(case, system, work.rater, answers, other_system, work.kind, work.comment, work.seconds)
+        bundle.ratings.append(rating)
+    elif work.kind == "human":
+        bundle.tally["Annotations that answer no question of the rubric, which were left out"] += 1
 
 
 def _work(task: Task, bundle: Bundle) -> Iterator[Work]:
@@ -97,13 +113,15 @@ def _work(task: Task, bundle: Bundle) -> Iterator[Work]:
     bundle.tally["Skipped tasks, which are not ratings"] += len(annotations) - len(done)
     bundle.tally["Annotations replaced by a later one from the same person"] += len(done) - len(latest)
     for person, annotation in latest.items():
-        timed = annotation.lead_time is not None and is_finite(annotation.lead_time)
-        yield Work(person, True, annotation.result or [], float(annotation.lead_time or 0) if timed else None)
-    predictions = [*(annotation.prediction for annotation in annotations), *task.predictions]
-    models = {
-        one.model_version or "model": one.result for one in predictions if isinstance(one, Prediction) and one.result
-    }
-    yield from (Work(model, False, results) for model, results in models.items())
+        time = annotation.lead_time
+        seconds = float(time) if time is not None and is_finite(time) else None
+        yield Work(person, "human", annotation.result or [], seconds)
+    by_model = {}
+    for prediction in [annotation.prediction for annotation in annotations] + task.predictions:
+        if isinstance(prediction, Prediction) and prediction.result:
+            by_model[prediction.model_version or "model"] = prediction.result
+    for model, results in by_model.items():
+        yield Work(model, "judge", results)
 
 
 def _person(completed_by: Any) -> str:

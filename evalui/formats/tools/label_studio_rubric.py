@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from evalui.formats.tools.bundle import LONGEST_NAME, column_among
+from evalui.formats.tools.messages import listed
 from evalui.records import NOT_APPLICABLE, fold, text_of
 
 MOST_LEVELS = 11
 MOST_OPTIONS = 200
+LONGEST_OPTION = 200
+SEVERAL = ("tags", "spans")  # types whose answer is a list, which may be empty
 SIDES = {"left": "first", "right": "second"}
 
 
@@ -44,61 +47,70 @@ class Result(Struct):
 
     def picked(self) -> list[str]:
         value = self.value or Value()
-        paths = [*value.choices, *value.taxonomy, *value.labels]
-        words = [path if isinstance(path, str) else " > ".join(path) for path in paths]
+        words = [" > ".join(listed(path)) for path in [*value.choices, *value.taxonomy, *value.labels]]
         words += [text_of(value.rating or None), text_of(value.number), text_of(value.selected)]  # 0 stars is no answer
-        return [word.strip()[:MOST_OPTIONS].strip() for word in words if word.strip()]
+        return [word.strip()[:LONGEST_OPTION].strip() for word in words if word.strip()]
+
+
+class Work(NamedTuple):
+    """An annotation or a prediction."""
+
+    rater: str
+    kind: Literal["human", "judge"]
+    results: list[Result]
+    seconds: float | None = None
+
+    @property
+    def comment(self) -> str:
+        boxes = [result.value for result in self.results if result.type == "textarea" and result.value]
+        return "\n".join(text_of(text) for box in boxes for text in listed(box.text))
 
 
 class Questions:
-    def __init__(self, work: Sequence[tuple[bool, list[Result]]], tally: Counter[str]) -> None:
-        """`work` holds the results of each annotation or prediction, and whether a person gave them."""
+    """What was asked, as far as all the work in an export shows. `rubric` must be called before `answers`."""
+
+    def __init__(self, all_work: Sequence[Work], tally: Counter[str]) -> None:
         self.tally = tally
-        self.results: dict[str, list[Result]] = {}
         self.criteria: dict[str, dict[str, Any]] = {}
-        self.annotations = sum(by_person for by_person, _ in work)
-        self.answered: Counter[str] = Counter()
-        for by_person, results in work:
-            self.answered.update({result.question for result in results if by_person and result.picked()})
-            for result in results:
-                if result.type != "textarea":
-                    self.results.setdefault(result.question, []).append(result)
-        every = [result for results in self.results.values() for result in results]
-        self.targets = {result.to_name for result in every}
-        self.marked = [fold(result.to_name) for result in every if result.control == "labels"]
-        self.all_pairwise = {result.control for result in every} == {"pairwise"}
+        self.annotations = [work for work in all_work if work.kind == "human"]
+        results = [result for work in all_work for result in work.results if result.type != "textarea"]
+        self.by_question: dict[str, list[Result]] = {}
+        for result in results:
+            self.by_question.setdefault(result.question, []).append(result)
+        self.targets = {result.to_name for result in results}
+        self.marked = [fold(result.to_name) for result in results if result.control == "labels"]
+        self.all_pairwise = {result.control for result in results} == {"pairwise"}
 
     def marked_among(self, fields: list[str]) -> str | None:
         """The field in which spans were marked."""
         return column_among(fields, [*self.marked, "text"]) if self.marked else None
 
-    def rubric(self, *, on_pairs: bool, on_text: bool) -> list[dict[str, Any]]:
-        for name, results in self.results.items():
+    def rubric(self, outputs: int) -> list[dict[str, Any]]:
+        """`outputs` is how many each task has."""
+        answered: Counter[str] = Counter()
+        for work in self.annotations:
+            answered.update({result.question for result in work.results if result.picked()})
+        for name, results in self.by_question.items():
             control = results[0].control
-            if kind := _criterion(control, [result.picked() for result in results], on_pairs, on_text):
-                skipped = kind["type"] not in ("tags", "spans") and self.answered[name] < self.annotations
-                self.criteria[name] = {"name": name, "question": name} | kind | ({"optional": True} if skipped else {})
-            else:
-                self.tally[f'Answers to "{name}" ({control}), which fit no kind of criterion and were left out'] += len(
-                    results
-                )
+            settings = _settings(control, [result.picked() for result in results], outputs)
+            if not settings:
+                note = f'Answers to "{name}" ({control}), which fit no kind of criterion and were left out'
+                self.tally[note] += len(results)
+                continue
+            if settings["type"] not in SEVERAL and answered[name] < len(self.annotations):
+                settings["optional"] = True
+            self.criteria[name] = {"name": name, "question": name} | settings
         return list(self.criteria.values())
 
-    def answers(self, results: list[Result], by_person: bool, output: str) -> tuple[dict[str, Any], str]:
-        """The answers and the comment. A person who ticked or marked nothing has answered "none"."""
-        answers: dict[str, Any] = {
-            name: []
-            for name, criterion in self.criteria.items()
-            if by_person and criterion["type"] in ("tags", "spans")
-        }
-        comments: list[str] = []
-        for result in results:
-            if result.type == "textarea" and result.value:
-                texts = result.value.text
-                comments += map(text_of, texts if isinstance(texts, list) else [texts])
-            elif (criterion := self.criteria.get(result.question)) and result.value and (picked := result.picked()):
+    def answers(self, work: Work, output: str) -> dict[str, Any]:
+        answers: dict[str, Any] = {}
+        if work.kind == "human":  # a person who ticked or marked nothing has answered "none"
+            answers = {name: [] for name, criterion in self.criteria.items() if criterion["type"] in SEVERAL}
+        for result in work.results:
+            criterion = self.criteria.get(result.question)
+            if criterion and result.value and (picked := result.picked()):
                 self._add(answers, criterion, picked, result.value, output)
-        return answers, "\n".join(comments)
+        return answers
 
     def _add(
         self, answers: dict[str, Any], criterion: dict[str, Any], picked: list[str], value: Value, output: str
@@ -125,15 +137,16 @@ class Questions:
                 answers[name] = options[0]
 
 
-def _criterion(control: str, picks: list[list[str]], on_pairs: bool, on_text: bool) -> dict[str, Any] | None:
-    spelled = {fold(word): word for picked in reversed(picks) for word in picked}
+def _settings(control: str, picks: list[list[str]], outputs: int) -> dict[str, Any] | None:
+    """The type of criterion that takes all these answers, with its options. None if there is no such type."""
+    spelled = {fold(word): word for picked in reversed(picks) for word in picked}  # as first written
     allow_na = {"allow_na": True} if spelled.pop(NOT_APPLICABLE, None) else {}
     options = [spelled[word] for word in sorted(spelled, key=lambda word: word.zfill(9) if word.isdigit() else word)]
     if not 0 < len(options) <= MOST_OPTIONS:
         return None
     if control == "labels":
-        return {"type": "spans", "options": options} if on_text else None
-    if control == "pairwise" and on_pairs:
+        return {"type": "spans", "options": options} if outputs == 1 else None
+    if control == "pairwise" and outputs == 2:
         return {"type": "pairwise"} | allow_na
     if control not in ("choices", "taxonomy", "rating", "number", "pairwise"):
         return None
@@ -144,7 +157,9 @@ def _criterion(control: str, picks: list[list[str]], on_pairs: bool, on_text: bo
     if spelled.keys() <= {str(level) for level in range(1, MOST_LEVELS + 1)}:
         top = max(5 if control == "rating" else 2, *map(int, spelled))  # five stars are Label Studio's default
         return {"type": "scale", "levels": [str(level) for level in range(1, top + 1)]} | allow_na
-    return None if control in ("rating", "number") else {"type": "choice", "options": options} | allow_na
+    if control in ("rating", "number"):
+        return None
+    return {"type": "choice", "options": options} | allow_na
 
 
 def _span(value: Value, output: str) -> dict[str, int] | None:

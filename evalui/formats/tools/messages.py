@@ -7,15 +7,19 @@ from evalui.records import text_of
 HIDDEN_PARTS = ("thinking", "redacted_thinking", "reasoning")
 
 
+def listed(value: Any) -> list[Any]:
+    """For a field that holds one thing or a list of them."""
+    return value if isinstance(value, list) else [value]
+
+
 def is_conversation(value: Any) -> TypeGuard[list[dict[str, Any]]]:
     return bool(value) and isinstance(value, list) and all(isinstance(turn, dict) and "role" in turn for turn in value)
 
 
 def answer_in(message: dict[str, Any]) -> str:
     """All that a turn says, without the model's thinking. Tool calls follow as JSON, since they are the answer too."""
-    content, calls = message.get("content"), message.get("tool_calls") or message.get("function_call") or []
     texts, others = [], []
-    for part in content if isinstance(content, list) else [content]:
+    for part in listed(message.get("content")):
         match part:
             case {"type": kind} if kind in HIDDEN_PARTS:
                 pass
@@ -25,7 +29,8 @@ def answer_in(message: dict[str, Any]) -> str:
                 others.append(part)
             case _:
                 texts.append(text_of(part))
-    blocks = ["".join(texts), message.get("refusal"), *others, *(calls if isinstance(calls, list) else [calls])]
+    calls = message.get("tool_calls") or message.get("function_call")
+    blocks = ["".join(texts), message.get("refusal"), *others, *listed(calls)]
     return "\n\n".join(text_of(block) for block in blocks if block)
 
 

@@ -18,25 +18,30 @@ LAST_TURN = "\n\nAssistant:"
 
 
 def answer_columns(columns: Collection[str]) -> tuple[str, str] | None:
-    for column in columns:
-        name = fold(column)
-        partner = (
-            name[:-1] + {"a": "b", "1": "2"}[name[-1]] if re.fullmatch(FIRST_ANSWER, name) else PREFERRED.get(name)
-        )
-        if partner and (second := column_among(columns, [partner])):
-            return column, second
+    for first in columns:
+        if (partner := _partner_of(fold(first))) and (second := column_among(columns, [partner])):
+            return first, second
     return None
+
+
+def _partner_of(name: str) -> str | None:
+    if re.fullmatch(FIRST_ANSWER, name):
+        return name[:-1] + ("b" if name.endswith("a") else "2")
+    return PREFERRED.get(name)
 
 
 def take_systems(cells: dict[str, Any], columns: tuple[str, str]) -> list[str]:
     """The two systems' names: from columns such as `system_a` or `model_1`, or else those of the answers' columns."""
     if fold(columns[0]) in PREFERRED:
         return ["chosen", "rejected"]
-    names = []
-    for column in columns:
-        named = take(cells, [stem + gap + fold(column)[-1] for stem in ("system", "model") for gap in ("_", " ", "")])
-        names.append(safe_name(column if is_blank(named) else named))
-    return names if names[0] != names[1] else [names[0], f"{names[1]} (second)"]
+    first, second = (_take_system(cells, column) for column in columns)
+    return [first, f"{second} (second)" if second == first else second]
+
+
+def _take_system(cells: dict[str, Any], answer_column: str) -> str:
+    side = fold(answer_column)[-1]
+    name = take(cells, [f"{stem}{gap}{side}" for stem in ("system", "model") for gap in ("_", " ", "")])
+    return safe_name(answer_column if is_blank(name) else name)
 
 
 def recognises(first: dict[str, Any]) -> bool:
@@ -51,12 +56,8 @@ def read(export: Export) -> Bundle:
             export.source.report(number, "does not have two answers")
             continue
         systems = take_systems(cells, columns)
-        shared, answers = _split(*(cells.pop(column) for column in columns))
-        given = take(cells, [*INPUT_COLUMNS, "instruction"])
-        if isinstance(given, dict) and is_conversation(given.get("messages")):
-            given = given["messages"]
-        if shared:
-            given = given + shared if is_conversation(given) and given != shared and type(shared) is list else shared
+        repeated, answers = _split(cells.pop(columns[0]), cells.pop(columns[1]))
+        given = _take_input(cells, repeated)
         if is_blank(given) and not column_among(cells, INPUT_COLUMNS):
             export.source.report(number, f"has no input. Name its column one of {', '.join(INPUT_COLUMNS)}")
             continue
@@ -68,20 +69,32 @@ def read(export: Export) -> Bundle:
         for system, answer in zip(systems, answers, strict=True):
             bundle.add_output(number, case, system, answer)
     if "chosen" in bundle.outputs:
-        bundle.notes.append(
-            'The answers are the systems "chosen" and "rejected". Ratings will show how often each wins.'
-        )
+        bundle.notes.append('The answers are the systems "chosen" and "rejected". Ratings show how often each wins.')
     return bundle
+
+
+def _take_input(cells: dict[str, Any], repeated: Any) -> Any:
+    """`repeated` is the prompt that the answers began with, if any."""
+    given = take(cells, INPUT_COLUMNS)
+    if is_blank(given):
+        given = take(cells, ["instruction"])
+    if isinstance(given, dict) and is_conversation(given.get("messages")):
+        given = given["messages"]
+    if is_conversation(given) and is_conversation(repeated) and given != repeated:
+        return given + repeated
+    return repeated or given
 
 
 def _split(first: Any, second: Any) -> tuple[Any, list[str]]:
     """The prompt that both answers repeat, if they do, and the answers without it."""
     if is_conversation(first) and is_conversation(second):
-        size = min(len(first), len(second)) - 1
-        size = next((place for place in range(size) if first[place] != second[place]), size)
+        size = 0
+        while size < min(len(first), len(second)) - 1 and first[size] == second[size]:  # the last turn is an answer
+            size += 1
         return first[:size], ["\n\n".join(map(answer_in, turns[size:])) for turns in (first, second)]
     first, second = text_of(first), text_of(second)
-    shared = "".join(first.rpartition(LAST_TURN)[:2])
-    if shared and second.startswith(shared):
-        return shared, [first[len(shared) :], second[len(shared) :]]
+    earlier, mark, answer = first.rpartition(LAST_TURN)
+    prompt = earlier + mark
+    if prompt and second.startswith(prompt):
+        return prompt, [answer, second.removeprefix(prompt)]
     return None, [first, second]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
@@ -14,6 +14,7 @@ from evalui.records import EXPECTED_COLUMNS, fold, text_of
 
 MARK = "results"
 
+STOP_REASONS = {"length": "max_tokens", "stop": "end_turn"}
 RUN = r"(?:not-)?(?:equals|starts-with|regex|i?contains(?:-any|-all)?|is-json|contains-json)"
 # Types that a test sheet can name. Any other would be read as a text to equal, so it is marked as code.
 NAMED = r"(?:not-)?(?:javascript|python|llm-rubric|similar|factuality|model-graded-[a-z-]+|cost|latency)"
@@ -65,6 +66,14 @@ class Result(Struct, rename="camel"):
     cost: Decimal | None = None
 
 
+class Column(NamedTuple):
+    """A column of promptfoo's table, which becomes a system."""
+
+    place: int
+    provider: str
+    prompt: str
+
+
 def recognises(first: dict[str, Any]) -> bool:
     match first:
         case {"results": {"results": list(), "stats": dict()} | {"results": list(), "version": int()}}:
@@ -83,39 +92,45 @@ def read(export: Export) -> Bundle:
     results.sort(key=lambda found: (found[1].test_idx, found[1].prompt_idx))
     systems = _system_names([result for _, result in results])
     one_prompt = len({result.prompt.label for _, result in results}) == 1
-    cases: dict[str, str] = {}
+    cases: dict[str, str] = {}  # ids, by all that makes a test
     for number, result in results:
-        test = result.test_case
-        checks = _checks(test, result.vars)
-        if (same_test := text_of([result.vars, checks])) not in cases:
-            cases[same_test] = bundle.derived_id(result.vars)
-            others = set_aside(test.metadata or {}, "metadata") | set_aside(result.vars, "var", EXPECTED_COLUMNS)
+        checks = _checks(result.test_case, result.vars)
+        test = text_of([result.vars, checks])
+        if test not in cases:
+            cases[test] = bundle.derived_id(result.vars)
             given = _rendered(result) if one_prompt or not result.vars else _variables(result.vars)
-            bundle.add_case(number, cases[same_test], given, {"description": test.description} | others | checks)
+            bundle.add_case(number, cases[test], given, _other_cells(result) | checks)
             bundle.tally["Tests with no assertions, which promptfoo passes and evalui leaves ungraded"] += not checks
-            for assertion in test.assertions or []:
+            for assertion in result.test_case.assertions or []:
                 bundle.tally[f'Assertions of type "{assertion.type}" that are never run'] += not _runs(assertion)
-        bundle.add_output(number, cases[same_test], systems[_column(result)], **_outcome(result))
+        bundle.add_output(number, cases[test], systems[_column(result)], **_outcome(result))
     if not one_prompt:
-        shown = {name: result.prompt.label for _, result in results if (name := systems[_column(result)])}
-        bundle.notes += [f'"{name}" had the prompt "{(label or "")[:200]}".' for name, label in shown.items()]
+        bundle.notes += [f'"{name}" had the prompt "{column.prompt[:200]}".' for column, name in systems.items()]
     return bundle
 
 
-def _column(result: Result) -> tuple[int, str, str]:
-    return result.prompt_idx, result.provider.label or result.provider.id or "", result.prompt.label or ""
+def _column(result: Result) -> Column:
+    return Column(result.prompt_idx, result.provider.label or result.provider.id or "", result.prompt.label or "")
 
 
-def _system_names(results: list[Result]) -> dict[tuple[int, str, str], str]:
-    """A system is a provider with a prompt."""
+def _system_names(results: list[Result]) -> dict[Column, str]:
     columns = sorted(set(map(_column, results)))
-    prompts = {prompt: number for number, prompt in enumerate(dict.fromkeys(label for *_, label in columns), 1)}
-    names, uses = {}, Counter[str]()
+    prompts = list(dict.fromkeys(column.prompt for column in columns))
+    names = {}
+    uses: Counter[str] = Counter()
     for column in columns:
-        name = safe_name(column[1]) + (f", prompt {prompts[column[2]]}" if len(prompts) > 1 else "")
+        name = safe_name(column.provider)
+        if len(prompts) > 1:
+            name += f", prompt {prompts.index(column.prompt) + 1}"
         uses[name] += 1
         names[column] = name if uses[name] == 1 else f"{name} ({uses[name]})"
     return names
+
+
+def _other_cells(result: Result) -> dict[str, Any]:
+    test = result.test_case
+    metadata = set_aside(test.metadata or {}, "metadata")
+    return {"description": test.description} | metadata | set_aside(result.vars, "var", keep=EXPECTED_COLUMNS)
 
 
 def _rendered(result: Result) -> Any:
@@ -148,21 +163,33 @@ def _runs(assertion: Assertion) -> bool:
 
 
 def _cell(assertion: Assertion, variables: dict[str, Any]) -> str:
-    def filled(value: Any) -> str:
-        return re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda found: text_of(variables.get(found[1], found[0])), text_of(value))
-
+    """The assertion as a test sheet would hold it."""
     kind, value = assertion.type, assertion.value
     if not _runs(assertion):
-        return f"{'' if re.fullmatch(NAMED, kind) else 'eval:'}{kind}:{text_of(value)}"
+        cell = f"{kind}:{text_of(value)}"
+        return cell if re.fullmatch(NAMED, kind) else f"eval:{cell}"
+    if value is None and kind.endswith("-json"):
+        return kind
     if not isinstance(value, list):
-        return kind if value is None and kind.endswith("-json") else f"{kind}:{filled(value)}"
-    items = [filled(item) for item in value]
-    if not any("," in item for item in items):
-        return f"{kind}:{','.join(items)}"
-    # In a cell, commas part the items, so a list whose items hold one is written as a pattern.
-    escaped = [re.escape(item) for item in items]
-    pattern = r"\A" + "".join(f"(?=.*{item})" for item in escaped) if kind.endswith("-all") else "|".join(escaped)
-    return f"{'not-' if kind.startswith('not-') else ''}regex:(?s{'i' if 'icontains' in kind else ''}){pattern}"
+        return f"{kind}:{_filled(value, variables)}"
+    items = [_filled(item, variables) for item in value]
+    if any("," in item for item in items):  # in a cell, commas part the items
+        return _as_regex(kind, items)
+    return f"{kind}:{','.join(items)}"
+
+
+def _filled(template: Any, variables: dict[str, Any]) -> str:
+    return re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda found: text_of(variables.get(found[1], found[0])), text_of(template))
+
+
+def _as_regex(kind: str, items: list[str]) -> str:
+    """`contains-any`, `contains-all` or one of their variants, as a `regex` assertion."""
+    escaped = [re.escape(item.strip()) for item in items]
+    all_of = r"\A" + "".join(f"(?=.*{item})" for item in escaped)
+    pattern = all_of if kind.endswith("-all") else "|".join(escaped)
+    flags = "(?si)" if "icontains" in kind else "(?s)"
+    negation = "not-" if kind.startswith("not-") else ""
+    return f"{negation}regex:{flags}{pattern}"
 
 
 def _outcome(result: Result) -> dict[str, Any]:
@@ -175,9 +202,7 @@ def _outcome(result: Result) -> dict[str, Any]:
     return {
         "output": text_of(response.output),
         "model": result.provider.id,
-        "stop_reason": {"length": "max_tokens", "stop": "end_turn"}.get(
-            response.finish_reason or "", response.finish_reason
-        ),
+        "stop_reason": STOP_REASONS.get(response.finish_reason or "", response.finish_reason),
         "input_tokens": tokens.prompt,
         "output_tokens": tokens.completion,
         "seconds": (result.latency_ms or 0) / Decimal(1000) if timed else None,
