@@ -1,32 +1,77 @@
-"""Choosing the items that a rater gets next."""
+"""Choosing the items that a rater gets next, and counting what is left for them."""
 
 import random
 import secrets
+import time
 from dataclasses import dataclass
+from typing import Any
 
 from evalui.records import fold
 from evalui.review import queue as needing
 from evalui.review.showing import for_people
-from evalui.store import Db, items, people, queue
+from evalui.store import Db, items, people, queue, ratings
 from evalui.store.evals import Saved
 from evalui.store.people import Pool, Rater
 
+LEASE_SECONDS = 120
 MOST_HELD = 8
 PANELLIST_HOLDS = 4
+DISPUTES_HELD = 3
+MOST_COUNTED = 20_000
 
 
 @dataclass
 class Dealer:
+    """For one rater at one job: rating, or adjudicating. Their *hand* is the deals that they hold for it."""
+
     db: Db
     saved: Saved
     pool: Pool
     rater: Rater
+    adjudicating: bool = False
 
     @property
     def expertise(self) -> list[str]:
         if self.rater.role == "owner":
             return self.pool.expertise
         return ["", *{fold(tag) for tag in self.rater.expertise}]
+
+    def hand(self) -> list[queue.Deal]:
+        return [deal for deal in queue.held(self.db, self.rater.id) if self._is_for_this_job(deal)]
+
+    def _is_for_this_job(self, deal: queue.Deal) -> bool:
+        return (deal.purpose == "adjudication") == self.adjudicating
+
+    def renew(self) -> None:
+        """Extends the lease and fills the hand."""
+        people.update_rater(self.db, self.rater.id, lease=time.time() + LEASE_SECONDS)
+        held = queue.held(self.db, self.rater.id)
+        # What they hold for their other job would stay with them for as long as this tab is open.
+        for_other_job = [deal for deal in held if not self._is_for_this_job(deal)]
+        needing.release(self.db, self.saved, self.pool, for_other_job)
+        holding = len(held) - len(for_other_job)
+        if self.adjudicating:
+            self._top_up_disputes(holding)
+        else:
+            self.top_up(holding)
+
+    def progress(self, holding: int) -> dict[str, Any]:
+        """`more` says that counting stopped short. `elsewhere` may yet come to them, if those who hold it leave."""
+        db, pool, rater = self.db, self.pool, self.rater
+        disputed = len(self._disputes(MOST_COUNTED))
+        if self.adjudicating:
+            done, unheld = ratings.count_adjudicated(db, rater.id), disputed
+        else:
+            most = max(0, pool.settings.items - rater.done - holding) if pool.panel else MOST_COUNTED
+            done, unheld = rater.done, queue.count_open(db, pool.id, self.expertise, rater.id, most)
+        elsewhere = 0 if pool.panel else queue.held_elsewhere(db, pool.id, self.expertise, rater.id, self.adjudicating)
+        return {
+            "done": done,
+            "left": holding + unheld,
+            "more": unheld == MOST_COUNTED,
+            "elsewhere": elsewhere,
+            "disputed": disputed,
+        }
 
     def hand_size(self, holding: int) -> int:
         """Fewer as the queue empties, so that nobody sits on the last items."""
@@ -37,25 +82,31 @@ class Dealer:
         return max(1, min(MOST_HELD, (left + holding) // shares))
 
     def top_up(self, holding: int) -> None:
-        dealt = self.rater.dealt
-        room = self.hand_size(holding) - holding
-        for _ in range(room):
-            if not (self._deal_known(dealt) or self._deal_regular(idle=not holding)):
+        for added in range(self.hand_size(holding) - holding):
+            if not (self._deal_known(self.rater.dealt + added) or self._deal_regular(idle=holding + added == 0)):
                 break
-            dealt, holding = dealt + 1, holding + 1
 
-    def top_up_disputes(self, holding: int) -> None:
-        for item_id in queue.disputed(self.db, self.pool.id, self.expertise, self.rater.id, max(0, 3 - holding)):
+    def _disputes(self, most: int) -> list[int]:
+        if not self.rater.may_adjudicate:
+            return []
+        return queue.disputed(self.db, self.pool.id, self.expertise, self.rater.id, most)
+
+    def _top_up_disputes(self, holding: int) -> None:
+        for item_id in self._disputes(max(0, DISPUTES_HELD - holding)):
             entry = queue.entry(self.db, self.pool.id, item_id)
             if entry and entry.asks:
                 asks = dict.fromkeys(entry.asks, "adjudication")
-                queue.add_deal(self.db, self.rater.id, item_id, asks, "adjudication", False)
+                queue.add_deal(self.db, self.rater.id, item_id, asks, "adjudication", flipped=False)
 
     def _next_up(self) -> tuple[int, int] | None:
-        if self.rater.role == "rehearsal":  # its deals leave no mark on the queue
-            found = queue.next_up(self.db, self.pool.id, [""], self.rater.id, self.rater.dealt + PANELLIST_HOLDS)
-            return next((row for row in found if not queue.has_dealt(self.db, self.rater.id, row[1])), None)
-        return next(iter(queue.next_up(self.db, self.pool.id, self.expertise, self.rater.id, 1)), None)
+        """The lane and id of the first item that the rater could take."""
+        db, rater = self.db, self.rater
+        if rater.role == "rehearsal":  # its deals leave no mark on the queue, which goes on offering them
+            offered = queue.next_up(db, self.pool.id, [""], rater.id, rater.dealt + PANELLIST_HOLDS)
+            found = [(lane, item_id) for lane, item_id in offered if not queue.has_dealt(db, rater.id, item_id)]
+        else:
+            found = queue.next_up(db, self.pool.id, self.expertise, rater.id, 1)
+        return found[0] if found else None
 
     def _deal_regular(self, idle: bool) -> bool:
         if (first := self._next_up()) is None:
@@ -65,7 +116,7 @@ class Dealer:
             people.update_rater(self.db, self.rater.id, bookmark=item_id)
         asks = self._panel_asks(item_id, idle) if self.pool.panel else self._asks(item_id)
         if asks:
-            self._deal(item_id, asks, min(asks.values(), key=lambda purpose: purpose == "tie_break"))
+            self._deal(item_id, asks)
             needing.refresh_everywhere(self.db, self.saved, self.pool, item_id)
         return bool(asks)
 
@@ -81,37 +132,45 @@ class Dealer:
         return dict.fromkeys(entry.asks, "rehearsal" if self.rater.role == "rehearsal" else "regular")
 
     def _deal_known(self, dealt: int) -> bool:
-        """Qualification items come first. Attention items follow, one to a stretch, at a random place in it."""
-        review = self.saved.spec.review
-        if not self.saved.spec.known or self.rater.role in ("owner", "rehearsal"):
+        """An item whose answers are known, if one is due after `dealt` deals. Those that qualify come first."""
+        examples = self.saved.spec.known
+        if not examples or self.rater.role in ("owner", "rehearsal"):
             return False
-        qualify = 0 if self.pool.panel else review.qualify
-        known = {
-            about["place"]: id_
-            for id_, about in items.known(self.db, self.saved.id).items()
-            if about["current"] and about["place"] < len(self.saved.spec.known)  # an edit may not be routed yet
-        }
-        due = [(place, "qualification") for place in range(qualify)]
-        if review.attention and dealt >= qualify and self._next_up():
-            stretch = max(
-                2, min(round(1 / review.attention), self.pool.settings.items if self.pool.panel else dealt + 999)
-            )
-            passed, within = divmod(dealt - qualify, stretch)
-            if within == random.Random(f"{self.rater.code} {passed}").randrange(1, stretch):
-                due += [(place, "attention") for place in range(qualify, len(known))]
-        for place, purpose in due:
-            if place in known and not queue.has_dealt(self.db, self.rater.id, known[place]):
-                example = self.saved.spec.known[place]
-                versions = for_people(self.saved, 1 + (example.other_output is not None), self.pool.settings.criteria)
-                if any(version.criterion.name in example.answers for version in versions):
-                    self._deal(known[place], {version.id: purpose for version in versions}, purpose)
-                    return True
+        qualify = 0 if self.pool.panel else self.saved.spec.review.qualify
+        due = examples if dealt >= qualify and self._attention_is_due(dealt - qualify) else examples[:qualify]
+        stored = items.known(self.db, self.saved.id)
+        item_ids = {about["place"]: id_ for id_, about in stored.items() if about["current"]}
+        for place, example in enumerate(due):
+            item_id = item_ids.get(place)  # None if it was added since the eval was last routed
+            if item_id is None or queue.has_dealt(self.db, self.rater.id, item_id):
+                continue
+            texts = 1 if example.other_output is None else 2
+            versions = for_people(self.saved, texts, self.pool.settings.criteria)
+            if any(version.criterion.name in example.answers for version in versions):
+                purpose = "qualification" if place < qualify else "attention"
+                self._deal(item_id, {version.id: purpose for version in versions})
+                return True
         return False
 
-    def _deal(self, item_id: int, asks: dict[int, str], purpose: str) -> None:
+    def _attention_is_due(self, position: int) -> bool:
+        """Once in each stretch of deals, at a random place other than its first, while there is real work left."""
+        share = self.saved.spec.review.attention
+        if not share:
+            return False
+        stretch = round(1 / share)
+        if self.pool.panel:
+            stretch = min(stretch, self.pool.settings.items)
+        stretch = max(stretch, 2)
+        number, place = divmod(position, stretch)
+        chosen = random.Random(f"{self.rater.code} {number}").randrange(1, stretch)
+        return place == chosen and self._next_up() is not None
+
+    def _deal(self, item_id: int, asks: dict[int, str]) -> None:
         flipped = False
         if self.saved.versions[next(iter(asks))].criterion.on_pairs:
             # Sides are drawn by lot, but neither system gets more than one ahead.
-            lead = queue.times_on_the_left(self.db, self.rater.id, item_id)
-            flipped = lead > 0 if lead else bool(secrets.randbits(1))
+            ahead = queue.times_on_the_left(self.db, self.rater.id, item_id)
+            flipped = ahead > 0 if ahead else bool(secrets.randbits(1))
+        # A deal is a tie-break only if it asks for nothing else.
+        purpose = next((purpose for purpose in asks.values() if purpose != "tie_break"), "tie_break")
         queue.add_deal(self.db, self.rater.id, item_id, asks, purpose, flipped)

@@ -9,7 +9,7 @@ from evalui.records import NOT_APPLICABLE
 from evalui.store.evals import Saved, Version
 from evalui.store.ratings import Rating
 
-Meaning = tuple[str, int]
+Meaning = tuple[str, int]  # a criterion's name, and the first of its versions that meant the same
 OFF_THE_RECORD = ("qualification", "attention", "rehearsal")
 
 
@@ -75,10 +75,12 @@ class Tally:
         if len(votes) < wanted:
             return Label("waiting", votes=votes)
         given = [vote.value for vote in votes if vote.value is not None]
-        applicable = [value for value in given if value != NOT_APPLICABLE]
-        how = "one rater" if len(given) == 1 else "median" if version.criterion.level == "ordinal" else "majority"
-        if not given:
+        if not given:  # an optional question that everyone left out
             return Label("settled", votes=votes)
+        how = "median" if version.criterion.level == "ordinal" else "majority"
+        if len(given) == 1:
+            how = "one rater"
+        applicable = [value for value in given if value != NOT_APPLICABLE]
         if len(applicable) * 2 < len(given):
             return Label("settled", NOT_APPLICABLE, how, votes)
         value = version.criterion.settle(applicable) if len(applicable) * 2 > len(given) else None
@@ -103,11 +105,11 @@ def tallies(ratings: Iterable[Rating], saved: Saved) -> dict[int, Tally]:
 
 
 def raters_wanted(saved: Saved, second_reviewer: bool, planned: int | None) -> int:
-    """The overlap that nobody asked for applies only once there is someone to overlap with.
-
-    Nothing is `planned` for an item that has left the queue. It needs what every item does.
-    """
+    """How many votes settle a label. `planned` is the queue's number, or None for an item that has left the queue."""
     review = saved.spec.review
     if planned is None:
-        return (review.raters or 1) if review.overlap in (None, 1) else 1
-    return planned if second_reviewer or review.raters or review.overlap is not None else 1
+        every_item_overlaps = review.overlap in (None, 1)
+        return (review.raters or 1) if every_item_overlaps else 1
+    # The default overlap applies only once there is someone to overlap with.
+    owner_chose = review.raters is not None or review.overlap is not None
+    return planned if owner_chose or second_reviewer else 1

@@ -30,7 +30,7 @@ def open_panel(db: Db, saved: Saved, name: str, settings: Panel) -> Pool:
         raise EvaluiError(team.NO_RUBRIC)
     if unknown := set(settings.criteria) - {criterion.name for criterion in saved.spec.rubric}:
         raise EvaluiError(f'The rubric has no criterion named "{min(unknown)}".')
-    asks = {texts: [v.id for v in showing.for_people(saved, texts, settings.criteria)] for texts in range(3)}
+    asks = [[version.id for version in showing.for_people(saved, texts, settings.criteria)] for texts in (0, 1, 2)]
     with db.write():
         if named(db, saved, name):
             raise EvaluiError(f'There is a panel named "{name}" already.')
@@ -53,7 +53,7 @@ def revoke_links(db: Db, pool: Pool) -> None:
 
 def set_state(db: Db, pool: Pool, state: Literal["open", "paused", "closed"]) -> None:
     settings = pool.settings
-    if state == "open" and desk.panel_state(pool._replace(state="open")) == "closed":
+    if state == "open" and desk.is_past_closing(pool):
         settings = settings.model_copy(update={"closes": None})
     people.update_pool(db, pool.id, state=state, settings=settings.model_dump_json())
 
@@ -72,7 +72,8 @@ def door(db: Db, pool: Pool, rehearsal: bool) -> str:
     if (state := desk.panel_state(pool)) != "open":
         return state
     has_room = people.count(db, pool.id, "panellist") < pool.settings.participants
-    return "join" if has_room and queue.count_open(db, pool.id, [""], 0, 1) else "full"
+    has_work = queue.count_open(db, pool.id, expertise=[""], rater_id=0, most=1)
+    return "join" if has_room and has_work else "full"
 
 
 def join(db: Db, pool: Pool, intake: dict[str, str], participant: str | None, *, rehearsal: bool = False) -> str:
@@ -94,7 +95,8 @@ def join(db: Db, pool: Pool, intake: dict[str, str], participant: str | None, *,
 def withdraw(db: Db, saved: Saved, rater_id: int) -> None:
     """Deletes the panellist and all that they gave."""
     with db.write():
-        pool, touched = people.pool(db, people.rater(db, rater_id).pool_id), queue.items_of(db, rater_id)
+        pool = people.pool(db, people.rater(db, rater_id).pool_id)
+        touched = queue.items_of(db, rater_id)
         people.delete_rater(db, rater_id)
         for item_id in touched:
             needing.refresh_everywhere(db, saved, pool, item_id)

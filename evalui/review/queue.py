@@ -27,7 +27,7 @@ class Needs:
 
 
 def needs(db: Db, saved: Saved, pool: Pool, item_id: int) -> Needs | None:
-    """Of the reviewers."""
+    """What the item needs from the reviewers, or None if it is not in their queue."""
     entry = queue.entry(db, pool.id, item_id)
     if entry is None:
         return None
@@ -35,7 +35,8 @@ def needs(db: Db, saved: Saved, pool: Pool, item_id: int) -> Needs | None:
     holding = [deal for deal in holding if deal.purpose != "adjudication"]
     tally = labels.tally(rated, saved.versions)
     in_hand = [saved.versions[id_].meaning for deal in holding for id_ in deal.asks]
-    found = Needs(entry, tally, {}, {}, uncounted | tally.skipped_by | {deal.rater_id for deal in holding})
+    busy = uncounted | tally.skipped_by | {deal.rater_id for deal in holding}
+    found = Needs(entry, tally, open={}, held={}, busy=busy)
     wanted = labels.raters_wanted(saved, pool.overlap, entry.wanted)
     for id_ in entry.asks:
         version = saved.versions[id_]
@@ -47,30 +48,37 @@ def needs(db: Db, saved: Saved, pool: Pool, item_id: int) -> Needs | None:
                 places, purpose = wanted + 1, "tie_break"
             else:
                 found.disputed = True
-        if label.how != "adjudication" and len(label.votes) < places:
-            free = len(label.votes) + in_hand.count(version.meaning) < places
-            (found.open if free else found.held)[id_] = purpose
+        if label.how == "adjudication" or len(label.votes) >= places:
+            continue
+        if len(label.votes) + in_hand.count(version.meaning) < places:
+            found.open[id_] = purpose
+        else:
+            found.held[id_] = purpose
     referred = (ratings.referred(db, item_id) or 0) > tally.decided_at
     tie_unbreakable = "tie_break" in found.open.values() and _nobody_left(db, saved, pool, found)
-    found.disputed |= bool(entry.asks) and (tally.flagged or referred or tie_unbreakable)
+    if entry.asks and (tally.flagged or referred or tie_unbreakable):
+        found.disputed = True
     return found
 
 
 def _nobody_left(db: Db, saved: Saved, pool: Pool, found: Needs) -> bool:
     """With no reviewer left to break a tie, it goes to a lead."""
-    return not any(found.for_rater(saved, r, found.open) for r in reviewers(db, pool.id, found.entry.expertise))
+    able = reviewers(db, pool.id, found.entry.expertise)
+    return not any(found.for_rater(saved, rater, found.open) for rater in able)
 
 
 def refresh(db: Db, saved: Saved, pool: Pool, item_id: int) -> None:
     if pool.panel:
         queue.recount_for_panel(db, pool.id, item_id)
     elif found := needs(db, saved, pool, item_id):
-        unmet = found.open | found.held
+        # An open item is offered only to those who can take a free place: dealing would stop at it for anyone else.
+        unmet = found.open or found.held
         barred = found.busy | {rater for rater in found.tally.latest if not found.for_rater(saved, rater, unmet)}
         queue.mark(db, pool.id, item_id, bool(found.open), found.disputed, barred)
 
 
 def refresh_everywhere(db: Db, saved: Saved, pool: Pool, item_id: int) -> None:
+    """In this pool, and in the reviewers' too where this pool's ratings count with theirs."""
     refresh(db, saved, pool, item_id)
     if pool.pooled:
         refresh(db, saved, people.pool(db, saved.pool), item_id)
@@ -79,8 +87,13 @@ def refresh_everywhere(db: Db, saved: Saved, pool: Pool, item_id: int) -> None:
 def reviewers(db: Db, pool_id: int, expertise: str = "") -> list[int]:
     """Who can be counted on for such items: anyone with a link and the tag, and the owner once they have rated."""
     linked = people.with_links(db, pool_id)
-    team = [r for r in people.raters(db, pool_id) if r.role == "owner" or expertise in ("", *map(fold, r.expertise))]
-    return [r.id for r in team if not r.excluded and (r.id in linked or (r.role == "owner" and r.done))]
+
+    def is_able(rater: people.Rater) -> bool:
+        if rater.role == "owner":
+            return rater.done > 0
+        return rater.id in linked and expertise in ("", *map(fold, rater.expertise))
+
+    return [rater.id for rater in people.raters(db, pool_id) if not rater.excluded and is_able(rater)]
 
 
 def team_changed(db: Db, saved: Saved) -> None:

@@ -21,6 +21,7 @@ class View(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def _columns(columns: tuple[str, ...], further: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """`View.shown` for cases with these columns, and the columns that it names."""
     case = Case("", dict.fromkeys(columns))
     expected = case.columns_among(ANSWER_COLUMNS)[:1]
     named = case.columns_among((*INPUT_COLUMNS, *map(fold, further)))
@@ -29,6 +30,7 @@ def _columns(columns: tuple[str, ...], further: tuple[str, ...]) -> tuple[str, t
 
 
 def view(case: Case, further: tuple[str, ...]) -> View:
+    """`further` names the columns that are shown besides the input and the expected answer."""
     fields = case.fields
     shown, columns = _columns(tuple(fields), further)
     values = [fields[column] for column in columns]
@@ -44,12 +46,12 @@ def lot(eval_name: str, key: str, *digests: int) -> int:
 
 
 def drawn(lot: int, share: float, draw: int) -> bool:
-    """Draws 0 and 1 are independent of each other and of the item's place in the queue."""
+    """Whether the item falls in a random `share`. Draws 0 and 1 each read 16 low bits, far from those that order it."""
     return (lot >> 16 * draw) & 0xFFFF < share * 0x10000
 
 
 def applicable(saved: Saved, texts: int) -> list[Version]:
-    """The criteria for a bare case, an output or a pair."""
+    """The criteria for an item with so many texts: 0 for a bare case, 1 for an output, 2 for a pair."""
     if texts:
         return [v for v in saved.rubric if v.criterion.on_pairs == (texts == 2) and not v.criterion.sets_expected]
     if saved.spec.systems:

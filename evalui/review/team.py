@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from evalui.errors import EvaluiError
-from evalui.records import fold
+from evalui.records import counted, fold
 from evalui.review import access
 from evalui.review import queue as needing
 from evalui.store import Db, evals, items, people, queue
@@ -41,15 +41,18 @@ def describe(db: Db, saved: Saved, rater_id: int, *, lead: bool, expertise: Iter
     tags = sorted({tag.strip() for tag in expertise} - {""})
     with db.write():
         people.update_rater(db, rater_id, role="lead" if lead else "reviewer", expertise=tags, bookmark=0)
-        needing.release(db, saved, people.pool(db, saved.pool), queue.held(db, rater_id))
-        needing.team_changed(db, saved)
+        _reviewer_changed(db, saved, rater_id)
 
 
 def revoke(db: Db, saved: Saved, rater_id: int) -> None:
     with db.write():
         people.revoke(db, Pass("rater", saved.pool, rater_id))
-        needing.release(db, saved, people.pool(db, saved.pool), queue.held(db, rater_id))
-        needing.team_changed(db, saved)
+        _reviewer_changed(db, saved, rater_id)
+
+
+def _reviewer_changed(db: Db, saved: Saved, rater_id: int) -> None:
+    needing.release(db, saved, people.pool(db, saved.pool), queue.held(db, rater_id))
+    needing.team_changed(db, saved)
 
 
 def exclude(db: Db, saved: Saved, rater_id: int, excluded: bool = True) -> None:
@@ -65,6 +68,7 @@ def exclude(db: Db, saved: Saved, rater_id: int, excluded: bool = True) -> None:
 
 
 def owner(db: Db, saved: Saved) -> int:
+    """The owner as a rater, made on first use. Only that takes the write lock."""
     if rater_id := people.named(db, saved.pool, OWNER_NAME):
         return rater_id
     with db.write():
@@ -83,12 +87,13 @@ def send_to_people(db: Db, saved: Saved, item_ids: Iterable[int], *, to_lead: bo
 
 def shortages(db: Db, saved: Saved) -> list[str]:
     """Where the team is too small for what the review policy asks."""
-    review, found = saved.spec.review, []
+    review = saved.spec.review
+    found = []
     wanted = review.raters or (2 if review.overlap else 1)
     for tag, count, _, still_open, _ in queue.totals(db, saved.pool):
         able = len(needing.reviewers(db, saved.pool, tag))
         if still_open and able < wanted and (tag or wanted > 1):
             which = f'The {count:,} items marked "{tag}" need' if tag else "Items need"
             who = f'reviewers tagged "{tag}"' if tag else "reviewers"
-            found.append(f"{which} {wanted} {'rater' if wanted == 1 else 'raters'}, but the number of {who} is {able}.")
+            found.append(f"{which} {counted(wanted, 'rater')}, but the number of {who} is {able}.")
     return found

@@ -18,17 +18,23 @@ Opinions = dict[Meaning, Opinion]
 
 def opinions(judgements: Iterable[Judgement], saved: Saved) -> dict[int, Opinions]:
     """By item. A pair has an opinion once both orders are in, and no verdict if they differ."""
-    asked: dict[tuple[int, int], dict[bool, Opinion]] = {}
+    replies: dict[tuple[int, int], dict[bool, Opinion]] = {}  # by item and criterion, and then by whether swapped
     for judgement in judgements:
         for criterion_id, answer in judgement.answers.items():
-            asked.setdefault((judgement.item_id, criterion_id), {})[judgement.swapped] = Opinion(*answer)
+            replies.setdefault((judgement.item_id, criterion_id), {})[judgement.swapped] = Opinion(*answer)
     by_item: dict[int, Opinions] = {}
-    for (item_id, criterion_id), orders in asked.items():
+    for (item_id, criterion_id), orders in replies.items():
         version = saved.versions[criterion_id]
-        if len(orders) < 1 + version.criterion.on_pairs:
-            continue
-        opinion = next((given for given in orders.values() if given.value is None), orders[False])
-        if opinion.value is not None and opinion.value != orders.get(True, opinion).value:
-            opinion = Opinion(None, "Its preference changed when the two outputs changed places.")
-        by_item.setdefault(item_id, {})[version.meaning] = opinion
+        if not version.criterion.on_pairs:
+            by_item.setdefault(item_id, {})[version.meaning] = orders[False]
+        elif len(orders) == 2:
+            by_item.setdefault(item_id, {})[version.meaning] = _on_both_orders(orders[False], orders[True])
     return by_item
+
+
+def _on_both_orders(straight: Opinion, swapped: Opinion) -> Opinion:
+    if straight.value is None or straight.value == swapped.value:
+        return straight
+    if swapped.value is None:
+        return swapped
+    return Opinion(None, "Its preference changed when the two outputs changed places.")

@@ -18,8 +18,8 @@ class Pool(NamedTuple):
     panel: str | None
     settings: Panel
     state: str
-    pooled: bool
-    overlap: bool
+    pooled: bool  # whether a panel's ratings count with the reviewers'
+    overlap: bool  # whether there is a second reviewer
     expertise: list[str]  # every tag that its items carry
 
 
@@ -31,12 +31,16 @@ class Rater(NamedTuple):
     expertise: list[str]
     excluded: bool
     intake: dict[str, str]
-    participant: str | None
-    code: str
+    participant: str | None  # a panellist's id elsewhere
+    code: str  # a pseudonym, and a panellist's completion code
     dealt: int
     done: int
-    lease: float | None
+    lease: float | None  # until when their deals are held
     created: float
+
+    @property
+    def may_adjudicate(self) -> bool:
+        return self.role in ("owner", "lead") and not self.excluded
 
 
 class Pass(NamedTuple):
@@ -47,7 +51,8 @@ class Pass(NamedTuple):
     rater_id: int | None
 
 
-_POOL, _RATER = ", ".join(Pool._fields), ", ".join(f"raters.{name}" for name in Rater._fields)
+_POOL = ", ".join(Pool._fields)
+_RATER = ", ".join(Rater._fields)
 
 
 @lru_cache(maxsize=256)
@@ -56,11 +61,13 @@ def _settings(text: str) -> Panel:
 
 
 def _pool(row: Any) -> Pool:
-    return Pool._make((*row[:3], _settings(row[3]), *row[4:7], json.loads(row[7])))
+    id_, eval_id, panel, settings, state, pooled, overlap, expertise = row
+    return Pool(id_, eval_id, panel, _settings(settings), state, pooled, overlap, json.loads(expertise))
 
 
 def _rater(row: Any) -> Rater:
-    return Rater._make((*row[:4], json.loads(row[4]), row[5], json.loads(row[6]), *row[7:]))
+    id_, pool_id, name, role, expertise, excluded, intake, *rest = row
+    return Rater(id_, pool_id, name, role, json.loads(expertise), excluded, json.loads(intake), *rest)
 
 
 def pool(db: Db, pool_id: int) -> Pool:
@@ -116,16 +123,34 @@ def add_rater(db: Db, pool_id: int, name: str | None, role: str) -> int:
     """Someone without a name is called by a random one."""
     code = secrets.token_hex(4).upper()
     values = [pool_id, name or f"{role}-{secrets.token_hex(5)}", role, code, time.time()]
-    return (
-        db.run("insert into raters (pool_id, name, role, code, created) values (?, ?, ?, ?, ?)", values).lastrowid or 0
-    )
+    added = db.run("insert into raters (pool_id, name, role, code, created) values (?, ?, ?, ?, ?)", values)
+    return added.lastrowid or 0
+
+
+def count_done(db: Db, rater_id: int) -> None:
+    db.run("update raters set done = done + 1 where id = ?", [rater_id])
 
 
 def delete_rater(db: Db, rater_id: int) -> None:
     db.run("delete from ratings where deal_id in (select id from deals where rater_id = ?)", [rater_id])
-    for table in ("deals", "tokens"):
-        db.run(f"delete from {table} where rater_id = ?", [rater_id])
+    db.run("delete from deals where rater_id = ?", [rater_id])
+    db.run("delete from tokens where rater_id = ?", [rater_id])
     db.run("delete from raters where id = ?", [rater_id])
+
+
+def leave_no_traces(db: Db) -> None:
+    """From now on, this connection writes zeros over what it deletes, and over the old copy of a row that it edits."""
+    db.run("pragma secure_delete = on")
+
+
+def empty_log(db: Db) -> bool:
+    """Deleted rows linger in the write-ahead log. False if it is in use: to wait for it would hold raters up."""
+    patience = db.value("pragma busy_timeout")
+    db.run("pragma busy_timeout = 0")
+    try:
+        return not db.value("pragma wal_checkpoint(truncate)")
+    finally:
+        db.run(f"pragma busy_timeout = {patience}")
 
 
 def with_links(db: Db, pool_id: int) -> set[int]:
@@ -145,7 +170,3 @@ def token(db: Db, digest: bytes) -> Pass | None:
 def revoke(db: Db, granted: Pass) -> None:
     with db.write():
         db.run("delete from tokens where role = ? and pool_id is ? and rater_id is ?", granted)
-
-
-def count_done(db: Db, rater_id: int) -> None:
-    db.run("update raters set done = done + 1 where id = ?", [rater_id])

@@ -11,10 +11,10 @@ from evalui.store.db import Db
 
 class Entry(NamedTuple):
     item_id: int
-    asks: list[int]
-    wanted: int
+    asks: list[int]  # criterion ids
+    wanted: int  # how many raters
     purpose: str
-    lane: int
+    lane: int  # lower lanes are dealt first
     expertise: str
 
 
@@ -25,8 +25,8 @@ class Deal(NamedTuple):
     item_id: int
     asks: dict[int, str]  # criterion id to purpose
     purpose: str
-    flipped: bool
-    state: str
+    flipped: bool  # whether a pair is shown with its second output on the left
+    state: str  # held, lapsed, rated or skipped
 
 
 class Dealt(NamedTuple):
@@ -39,27 +39,32 @@ class Dealt(NamedTuple):
     asks: list[int]  # in the queue today
 
 
-_ENTRY, DEAL = ", ".join(Entry._fields), ", ".join(f"deals.{name}" for name in Deal._fields)
+_ENTRY = ", ".join(Entry._fields)
+DEAL = ", ".join(f"deals.{name}" for name in Deal._fields)
 # Lane 0, and then the rest from the rater's bookmark: one who is far ahead does not walk past all they have rated.
 _OPEN_TO = " union all ".join(
     f"""select lane, item_id from queue indexed by next_up
         where pool_id = :pool and expertise = :tag and open and not instr(barred, ',' || :rater || ',') and {part}"""
     for part in ("lane = 0", "lane = 1 and item_id >= :bookmark", "lane > 1")
 )
-_listed = lru_cache(maxsize=1024)(json.loads)
+# Millions of rows hold the same few lists of criteria, so each text is parsed once.
+_parsed = lru_cache(maxsize=1024)(json.loads)
 
 
 @lru_cache(maxsize=1024)
-def asked(text: str) -> dict[int, str]:
+def _purposes(text: str) -> dict[int, str]:
     return {int(id_): purpose for id_, purpose in json.loads(text).items()}
 
 
 def _entry(row: Any) -> Entry:
-    return Entry(row[0], _listed(row[1]), *row[2:])
+    item_id, asks, wanted, purpose, lane, expertise = row
+    return Entry(item_id, _parsed(asks), wanted, purpose, lane, expertise)
 
 
 def as_deal(row: Any) -> Deal:
-    return Deal._make((*row[:4], asked(row[4]), *row[5:8]))
+    """From a row that begins with the columns in DEAL."""
+    id_, rater_id, number, item_id, asks, purpose, flipped, state = row[:8]
+    return Deal(id_, rater_id, number, item_id, _purposes(asks), purpose, flipped, state)
 
 
 def entry(db: Db, pool_id: int, item_id: int) -> Entry | None:
@@ -87,6 +92,7 @@ def for_the_judge(db: Db, pool_id: int) -> list[int]:
 
 
 def _each_tag(db: Db, pool_id: int, expertise: Iterable[str], rater_id: int, most: int) -> list[dict[str, Any]]:
+    """The parameters of _OPEN_TO. One query for each tag reads the index in order, which one for all would not."""
     bookmark = db.value("select bookmark from raters where id = ?", [rater_id]) or 0
     return [
         {"pool": pool_id, "tag": tag, "rater": str(rater_id), "bookmark": bookmark, "most": most} for tag in expertise
@@ -95,21 +101,27 @@ def _each_tag(db: Db, pool_id: int, expertise: Iterable[str], rater_id: int, mos
 
 def next_up(db: Db, pool_id: int, expertise: Iterable[str], rater_id: int, most: int) -> list[tuple[int, int]]:
     """(lane, item) of the first items that the rater could take."""
-    asked = _each_tag(db, pool_id, expertise, rater_id, most)
-    return sorted(row for tag in asked for row in db.run(f"{_OPEN_TO} order by 1, 2 limit :most", tag))[:most]
+    found = []
+    for parameters in _each_tag(db, pool_id, expertise, rater_id, most):
+        found += db.all(f"{_OPEN_TO} order by 1, 2 limit :most", parameters)
+    return sorted(found)[:most]
 
 
 def count_open(db: Db, pool_id: int, expertise: Iterable[str], rater_id: int, most: int) -> int:
-    asked = _each_tag(db, pool_id, expertise, rater_id, most)
-    return min(most, sum(db.value(f"select count(*) from ({_OPEN_TO} limit :most)", tag) for tag in asked))
+    count = 0
+    for parameters in _each_tag(db, pool_id, expertise, rater_id, most):
+        count += db.value(f"select count(*) from ({_OPEN_TO} limit :most)", parameters)
+    return min(count, most)
 
 
 def mark(db: Db, pool_id: int, item_id: int, is_open: bool, disputed: bool, barred: Iterable[int]) -> None:
-    values = {"pool": pool_id, "item": item_id, "barred": f",{','.join(map(str, barred))},"}
+    """An open item draws back the bookmark of each rater who has passed it and could take it."""
+    listed = f",{','.join(map(str, barred))},"
+    values = {"pool": pool_id, "item": item_id, "open": is_open, "disputed": disputed, "barred": listed}
     db.run(
         """update queue set open = :open, disputed = :disputed, barred = :barred
            where pool_id = :pool and item_id = :item""",
-        values | {"open": is_open, "disputed": disputed},
+        values,
     )
     if is_open:
         db.run(
@@ -143,31 +155,41 @@ def disputed(db: Db, pool_id: int, expertise: Iterable[str], rater_id: int, most
     )
 
 
+def all_disputed(db: Db, pool_id: int) -> list[int]:
+    return db.column("select item_id from queue indexed by disputes where pool_id = ? and disputed", [pool_id])
+
+
 def held_elsewhere(db: Db, pool_id: int, expertise: Iterable[str], rater_id: int, adjudicating: bool) -> int:
     """Items that may yet come to the rater, because those who hold them may leave."""
-    return int(
-        db.value(
-            """select count(distinct deals.item_id) from raters indexed by leases
-               cross join deals on rater_id = raters.id and state = 'held'
-               cross join queue on queue.pool_id = raters.pool_id and queue.item_id = deals.item_id
-               where lease is not null and raters.pool_id = :pool and raters.id != :me
-               and (deals.purpose = 'adjudication') = :adjudicating and (:adjudicating or not instr(barred, :mark))
-               and queue.expertise in (select value from json_each(:tags))""",
-            {"pool": pool_id, "me": rater_id, "mark": f",{rater_id},", "adjudicating": adjudicating}
-            | {"tags": json.dumps(list(expertise))},
-        )
-    )
+    sql = """select count(distinct deals.item_id) from raters indexed by leases
+             cross join deals on rater_id = raters.id and state = 'held'
+             cross join queue on queue.pool_id = raters.pool_id and queue.item_id = deals.item_id
+             where lease is not null and raters.pool_id = :pool and raters.id != :me
+             and (deals.purpose = 'adjudication') = :adjudicating
+             and (:adjudicating or not instr(barred, ',' || :me || ','))
+             and queue.expertise in (select value from json_each(:tags))"""
+    tags = json.dumps(list(expertise))
+    return int(db.value(sql, {"pool": pool_id, "me": rater_id, "adjudicating": adjudicating, "tags": tags}))
 
 
-def copy_for_panel(db: Db, experts: int, panel: int, asks: dict[int, list[int]], wanted: int) -> int:
-    """`asks` gives the criteria for items with none, one and two texts."""
+def count_held_shut(db: Db, pool_id: int) -> int:
+    """Items whose last places are in someone's hands."""
+    sql = """select count(distinct deals.item_id) from deals indexed by held
+             cross join queue on pool_id = ? and queue.item_id = deals.item_id
+             where state = 'held' and not open and deals.purpose != 'adjudication'
+             and rater_id in (select id from raters where raters.pool_id = queue.pool_id)"""
+    return int(db.value(sql, [pool_id]))
+
+
+def copy_for_panel(db: Db, reviewers: int, panel: int, asks: list[list[int]], wanted: int) -> int:
+    """`asks` gives the criteria for items with none, one and two texts. Returns how many items were copied."""
     return db.run(
         """insert into queue (pool_id, item_id, position, asks, wanted, purpose, expertise, judged, lane, open)
-           select * from (
-             select ?, item_id, position, json_extract(?, '$."' || ((text_id is not null) + (other_text_id is not null))
-                    || '"') as asked, ?, 'regular', '', 0, 0, 1
-             from queue join items on id = item_id where pool_id = ?) where asked != '[]'""",
-        [panel, json.dumps(asks), wanted, experts],
+           select :panel, item_id, position, asked.value, :wanted, 'regular', '', 0, 0, 1
+           from queue cross join items on items.id = item_id
+           cross join json_each(:asks) asked on asked.key = (text_id is not null) + (other_text_id is not null)
+           where pool_id = :reviewers and asked.value != '[]'""",
+        {"panel": panel, "reviewers": reviewers, "asks": json.dumps(asks), "wanted": wanted},
     ).rowcount
 
 
@@ -193,8 +215,9 @@ def held(db: Db, rater_id: int) -> list[Deal]:
 def add_deal(db: Db, rater_id: int, item_id: int, asks: dict[int, str], purpose: str, flipped: bool) -> int:
     """A lapsed deal is taken up again, since a tab may still be showing it."""
     same = [item_id, rater_id, json.dumps(asks), purpose]
-    lapsed = "select id from deals indexed by deals_of_item where item_id = ? and rater_id = ? and asks = ?"
-    if deal_id := db.value(f"{lapsed} and purpose = ? and state = 'lapsed'", same):
+    lapsed = """select id from deals indexed by deals_of_item
+                where item_id = ? and rater_id = ? and asks = ? and purpose = ? and state = 'lapsed'"""
+    if deal_id := db.value(lapsed, same):
         set_state(db, deal_id, "held")
         return int(deal_id)
     deal_id = 1 + secrets.randbits(52)  # within what JavaScript counts exactly
@@ -218,16 +241,12 @@ def has_dealt(db: Db, rater_id: int, item_id: int) -> bool:
 
 def times_on_the_left(db: Db, rater_id: int, item_id: int) -> int:
     """How often the rater has lately had this pair's first system on the left, less how often on the right."""
-    return int(
-        db.value(
-            """select total(iif(flipped, -1, 1) * iif(seen.system = this.system, 1, -1))
-               from (select flipped, item_id from deals where rater_id = ? order by number desc limit 200)
-               cross join items seen on seen.id = item_id cross join items this on this.id = ?
-               where (seen.system, seen.other_system) in
-                 (values (this.system, this.other_system), (this.other_system, this.system))""",
-            [rater_id, item_id],
-        )
-    )
+    sql = """select total(iif(flipped, -1, 1) * iif(seen.system = this.system, 1, -1))
+             from (select flipped, item_id from deals where rater_id = ? order by number desc limit 200)
+             cross join items seen on seen.id = item_id cross join items this on this.id = ?
+             where (seen.system, seen.other_system) in
+               (values (this.system, this.other_system), (this.other_system, this.system))"""
+    return int(db.value(sql, [rater_id, item_id]))
 
 
 def items_of(db: Db, rater_id: int) -> list[int]:
@@ -246,29 +265,15 @@ def dealt_items(db: Db, pool_id: int) -> Iterator[Dealt]:
         {"pool": pool_id},
     )
     for item_id, shuffled, skipped, deals, asks in rows:
-        yield Dealt(item_id, shuffled, skipped, [int(id_) for deal in _listed(deals) for id_ in deal], _listed(asks))
+        asked = [int(id_) for purposes in _parsed(deals) for id_ in purposes]
+        yield Dealt(item_id, shuffled, skipped, asked, _parsed(asks))
 
 
 def expired(db: Db, now: float) -> list[int]:
+    """The raters whose lease has run out."""
     return db.column("select id from raters where lease < ?", [now])
 
 
 def at_work(db: Db, pool_id: int) -> list[int]:
+    """The raters who have a lease."""
     return db.column("select id from raters indexed by leases where lease is not null and pool_id = ?", [pool_id])
-
-
-def count_held_shut(db: Db, pool_id: int) -> int:
-    """Items whose last places are in someone's hands."""
-    return int(
-        db.value(
-            """select count(distinct deals.item_id) from deals indexed by held
-               cross join queue on pool_id = ? and queue.item_id = deals.item_id
-               where state = 'held' and not open and deals.purpose != 'adjudication'
-               and rater_id in (select id from raters where raters.pool_id = queue.pool_id)""",
-            [pool_id],
-        )
-    )
-
-
-def all_disputed(db: Db, pool_id: int) -> list[int]:
-    return db.column("select item_id from queue indexed by disputes where pool_id = ? and disputed", [pool_id])

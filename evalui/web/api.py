@@ -1,7 +1,6 @@
 """What the rating screen can ask. Each function runs on the writer thread, for a visitor who has been admitted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -17,26 +16,28 @@ Mode = Literal["rate", "adjudicate"]
 
 
 class Refused(Exception):
+    """The whole request. The screen goes by the status and a `state`; an `error` is for whoever reads the traffic."""
+
     def __init__(self, status: int, **body: Any) -> None:
         self.status, self.body = status, body
 
 
-@dataclass
 class Visit:
-    db: Db
-    seat: Seat
-    granted: Pass
-    new_token: str | None = None
+    """One request's view of the workspace. `joined` is None for someone at a panel's door."""
 
-    def __post_init__(self) -> None:
-        db, rater_id = self.db, self.granted.rater_id
-        if self.granted.pool_id is None:
-            if not evals.is_published(db, self.seat.id):
+    def __init__(self, db: Db, seat: Seat, granted: Pass) -> None:
+        self.db, self.seat = db, seat
+        self.new_token: str | None = None
+        self.withdrew = False
+        rater_id = granted.rater_id
+        if granted.pool_id is None:  # the owner
+            if not evals.is_published(db, seat.id):
                 raise Refused(403, error="That eval has been deleted.")
-            self.saved = evals.get(db, self.seat.id)
-            self.pool, rater_id = people.pool(db, self.saved.pool), team.owner(db, self.saved)
+            self.saved = evals.get(db, seat.id)
+            self.pool = people.pool(db, self.saved.pool)
+            rater_id = team.owner(db, self.saved)
         else:
-            self.pool = people.pool(db, self.granted.pool_id)
+            self.pool = people.pool(db, granted.pool_id)
             self.saved = evals.get(db, self.pool.eval_id)
         self.joined = people.rater(db, rater_id) if rater_id else None
 
@@ -47,41 +48,55 @@ class Visit:
         return self.joined
 
     def adjudicating(self, mode: Mode) -> bool:
-        return mode == "adjudicate" and desk.may_adjudicate(self.rater)
+        return mode == "adjudicate" and self.rater.may_adjudicate
 
 
 class Sync(Struct):
     ratings: Annotated[list[desk.Submission], Meta(max_length=100)] = []
-    have: Annotated[list[Id], Meta(max_length=1000)] = []
+    have: Annotated[list[Id], Meta(max_length=1000)] = []  # deals whose cards need not be sent again
     mode: Mode = "rate"
     count: bool = False
-    setup: str | None = None
+    setup: str | None = None  # the version that the screen has
     active: bool = True
 
 
 def sync(visit: Visit, asked: Sync) -> dict[str, Any]:
-    db, saved, rehearsal = visit.db, visit.saved, visit.seat.kind == "t"
-    answer: dict[str, Any]
-    if visit.joined is None:
-        refused = [{"id": rating.id, "reason": "you have not joined this panel"} for rating in asked.ratings]
-        state = "closed" if saved.archived else panels.door(db, visit.pool, rehearsal)
-        answer = {"saved": [], "refused": refused, "cards": [], "held": [], "state": state}
-    else:
-        how = {"adjudicating": visit.adjudicating(asked.mode), "active": asked.active, "count": asked.count}
-        done = desk.exchange(db, saved, visit.rater.id, asked.ratings, **how)
-        answer = {
-            "saved": done.saved,
-            "refused": [{"id": id_, "reason": reason[:500]} for id_, reason in done.refused.items()],
-            "cards": cards.cards(db, saved, visit.pool, [deal for deal in done.held if deal.id not in asked.have]),
-            "held": [deal.id for deal in done.held],
-            "state": done.state,
-        }
-        if done.progress:
-            answer["progress"] = done.progress
-            if visit.pool.panel and done.state in ("done", "closed") and done.progress["done"]:
-                answer["code"] = visit.rater.code
-    setup = cards.setup(saved.spec, str(visit.seat), visit.pool, visit.joined, rehearsal=rehearsal)
-    return answer if setup["version"] == asked.setup else answer | {"setup": cards.rendered(setup)}
+    db, saved, pool = visit.db, visit.saved, visit.pool
+    result = _exchange(visit, asked) if visit.joined else _at_the_door(visit, asked)
+    answer: dict[str, Any] = {
+        "saved": result.saved,
+        "refused": [
+            {"id": id_, "reason": why.reason, "criterion": why.criterion} for id_, why in result.refused.items()
+        ],
+        "cards": cards.cards(db, saved, pool, [deal for deal in result.held if deal.id not in asked.have]),
+        "held": [deal.id for deal in result.held],
+        "state": result.state,
+    }
+    if result.progress:
+        answer["progress"] = result.progress
+        if pool.panel and result.state in ("done", "closed") and result.progress["done"]:
+            answer["code"] = visit.rater.code
+    setup = cards.setup(saved.spec, str(visit.seat), pool, visit.joined, rehearsal=visit.seat.is_rehearsal)
+    if setup["version"] != asked.setup:
+        answer["setup"] = cards.rendered(setup)
+    return answer
+
+
+def _exchange(visit: Visit, asked: Sync) -> desk.Exchange:
+    return desk.exchange(
+        visit.db,
+        visit.saved,
+        visit.rater.id,
+        asked.ratings,
+        adjudicating=visit.adjudicating(asked.mode),
+        active=asked.active,
+        count=asked.count,
+    )
+
+
+def _at_the_door(visit: Visit, asked: Sync) -> desk.Exchange:
+    state = "closed" if visit.saved.archived else panels.door(visit.db, visit.pool, visit.seat.is_rehearsal)
+    return desk.Exchange(refused={rating.id: desk.Refusal("not_joined") for rating in asked.ratings}, state=state)
 
 
 class History(Struct):
@@ -99,12 +114,10 @@ class Card(Struct):
 
 def card(visit: Visit, asked: Card) -> dict[str, Any]:
     deal = queue.deal(visit.db, asked.deal)
-    if (
-        not deal
-        or deal.rater_id != visit.rater.id
-        or (deal.purpose == "adjudication" and not visit.adjudicating("adjudicate"))
-    ):
+    if not deal or deal.rater_id != visit.rater.id:
         raise Refused(404, error="That item was not dealt to you.")
+    if deal.purpose == "adjudication" and not visit.rater.may_adjudicate:
+        raise Refused(404, error="Only a lead can see a dispute.")
     rating = ratings.latest_on(visit.db, deal.id)
     (shown,) = cards.cards(visit.db, visit.saved, visit.pool, [deal])
     return {"card": shown, "rating": rating and cards.given(visit.saved, rating)}
@@ -116,10 +129,10 @@ class Join(Struct):
 
 def join(visit: Visit, asked: Join) -> dict[str, Any]:
     if visit.joined is None:
-        rehearsal = visit.seat.kind == "t"
+        seat = visit.seat
         try:
             visit.new_token = panels.join(
-                visit.db, visit.pool, asked.intake, visit.seat.participant, rehearsal=rehearsal
+                visit.db, visit.pool, asked.intake, seat.participant, rehearsal=seat.is_rehearsal
             )
         except panels.NoEntry as refusal:
             raise Refused(409, state=str(refusal)) from None
@@ -137,6 +150,7 @@ def withdraw(visit: Visit, asked: Withdraw) -> dict[str, Any]:
         raise Refused(404, error="Only a panellist can withdraw.")
     if visit.joined:
         panels.withdraw(visit.db, visit.saved, visit.rater.id)
+        visit.withdrew = True
     return {}
 
 

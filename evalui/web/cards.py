@@ -6,7 +6,7 @@ from typing import Any
 from evalui.criteria import Criterion
 from evalui.criteria.pairwise import other_side
 from evalui.records import Case, fingerprint, is_blank, text_of
-from evalui.review import desk, labels, verdicts
+from evalui.review import labels, verdicts
 from evalui.spec import Eval
 from evalui.store import Db, items, judgements, people, ratings
 from evalui.store.evals import Saved
@@ -16,9 +16,10 @@ from evalui.store.queue import Deal
 from evalui.web.render import block, render
 
 EXCERPT = 140
+HISTORY_PAGE = 50
 
 
-def question(criterion: Criterion) -> dict[str, Any]:
+def _question(criterion: Criterion) -> dict[str, Any]:
     fails = [value for value in criterion.values if criterion.passes(value) is False]
     return {
         "name": criterion.name,
@@ -35,14 +36,20 @@ def question(criterion: Criterion) -> dict[str, Any]:
 def _blocks(case: Case, columns: Sequence[str]) -> list[dict[str, str]]:
     """A column's name is its heading, unless the screen has a word for it in the rater's language."""
     shown = [column for column in columns if not is_blank(case.fields[column])]
-    return [block("" if len(shown) == 1 or c.lower() == "input" else c, case.fields[c]) for c in shown]
+    blocks = []
+    for column in shown:
+        heading = "" if len(shown) == 1 or column.lower() == "input" else column
+        blocks.append(block(heading, case.fields[column]))
+    return blocks
 
 
 def face(item: Item, criteria: Sequence[Criterion], *, flipped: bool = False, panel: bool = False) -> dict[str, Any]:
+    """An item and its questions, without anything that belongs to one deal."""
+    texts = item.texts[::-1] if flipped else item.texts
     return {
-        "criteria": [question(criterion) for criterion in criteria],
+        "criteria": [_question(criterion) for criterion in criteria],
         "input": _blocks(item.case, item.inputs),
-        "outputs": [block("", text) for text in item.texts[:: -1 if flipped else 1]],
+        "outputs": [block("", text) for text in texts],
         "expected": [] if panel else _blocks(item.case, item.expected),
     }
 
@@ -51,7 +58,8 @@ def cards(db: Db, saved: Saved, pool: Pool, deals: Sequence[Deal]) -> list[dict[
     loaded = items.load(db, [deal.item_id for deal in deals]) if deals else {}
     made = []
     for deal in deals:
-        item, criteria = loaded[deal.item_id], [saved.versions[id_].criterion for id_ in deal.asks]
+        item = loaded[deal.item_id]
+        criteria = [saved.versions[id_].criterion for id_ in deal.asks]
         card = {"deal": deal.id} | face(item, criteria, flipped=deal.flipped, panel=bool(pool.panel))
         if deal.purpose == "qualification" and item.known:
             answers = {name: _as_shown(deal, value) for name, value in item.known["answers"].items()}
@@ -67,20 +75,21 @@ def _as_shown(deal: Deal, value: Any) -> Any:
 
 
 def _dispute(db: Db, saved: Saved, deal: Deal) -> dict[str, Any]:
-    tally = labels.tally(ratings.on_item(db, saved.pool, deal.item_id)[0], saved.versions)
-    asked = [saved.versions[id_] for id_ in deal.asks]
-    said = verdicts.opinions(judgements.of(db, saved.judge, [deal.item_id]), saved).get(deal.item_id, {})
-    votes = [
-        {
-            "rater": people.rater(db, rater).name,
-            "answers": {v.criterion.name: vote.value for v in asked for vote in tally.cast(v) if vote.rater == rater},
-            "comment": rating.comment,
-            "flag": rating.flag,
-        }
-        for rater, rating in tally.latest.items()
-        if not rating.skip or rating.flag or rating.comment
-    ]
-    return {"votes": votes, "judge": {v.criterion.name: said[v.meaning]._asdict() for v in asked if v.meaning in said}}
+    """The votes on an item, and the judge's opinion."""
+    rated, _, _ = ratings.on_item(db, saved.pool, deal.item_id)
+    tally = labels.tally(rated, saved.versions)
+    names = {saved.versions[id_].meaning: saved.versions[id_].criterion.name for id_ in deal.asks}
+    votes = []
+    for rater_id, rating in tally.latest.items():
+        if rating.skip and not rating.flag and not rating.comment:
+            continue
+        cast = {name: tally.votes.get(meaning, {}).get(rater_id) for meaning, name in names.items()}
+        answers = {name: vote.value for name, vote in cast.items() if vote}
+        rater = people.rater(db, rater_id).name
+        votes.append({"rater": rater, "answers": answers, "comment": rating.comment, "flag": rating.flag})
+    opinions = verdicts.opinions(judgements.of(db, saved.judge, [deal.item_id]), saved).get(deal.item_id, {})
+    judge = {name: opinions[meaning]._asdict() for meaning, name in names.items() if meaning in opinions}
+    return {"votes": votes, "judge": judge}
 
 
 def given(saved: Saved, rating: ratings.Rating) -> dict[str, Any]:
@@ -90,20 +99,19 @@ def given(saved: Saved, rating: ratings.Rating) -> dict[str, Any]:
 
 
 def history(db: Db, saved: Saved, rater: Rater, adjudicating: bool, before: int | None) -> list[dict[str, Any]]:
-    found = ratings.history(db, rater.id, adjudicating, before, 50)
+    found = ratings.history(db, rater.id, adjudicating, before, HISTORY_PAGE)
     loaded = items.load(db, [rating.deal.item_id for rating in found])
     rows = []
     for rating in found:
         item = loaded[rating.deal.item_id]
-        texts = [*(text_of(item.case.fields[column]) for column in item.inputs), *item.texts, ""]
-        rows.append(
-            {"deal": rating.deal.id, "number": rating.deal.number, "excerpt": texts[0][:EXCERPT]} | given(saved, rating)
-        )
+        texts = [text_of(item.case.fields[column]) for column in item.inputs] + item.texts
+        excerpt = next((text for text in texts if text.strip()), "")[:EXCERPT]
+        rows.append({"deal": rating.deal.id, "number": rating.deal.number, "excerpt": excerpt} | given(saved, rating))
     return rows
 
 
 def setup(spec: Eval, seat: str, pool: Pool | None, rater: Rater | None, *, rehearsal: bool = False) -> dict[str, Any]:
-    """Texts are left raw, so that the version is cheap to work out; `rendered` finishes them."""
+    """What holds for every card. Its texts are left raw, so that its version is cheap; `rendered` finishes them."""
     panel = None
     if pool and pool.panel:
         intake = [asked.model_dump() for asked in pool.settings.intake]
@@ -120,7 +128,7 @@ def setup(spec: Eval, seat: str, pool: Pool | None, rater: Rater | None, *, rehe
         "rater": rater.name if rater and not panel else "",
         "guidelines": spec.review.guidelines,
         "auto_advance": spec.review.auto_advance,
-        "lead": bool(rater and desk.may_adjudicate(rater)),
+        "lead": bool(rater and rater.may_adjudicate),
         "panel": panel,
     }
     return made | {"version": f"{fingerprint(made):x}"}

@@ -41,11 +41,13 @@ class Guard:
                 return await self._serve(HTTPConnection(scope), receive, send)
         except EvaluiError as error:  # the screen keeps its outbox and tries again
             logging.getLogger("evalui").error("%s", error)
-            return await PlainTextResponse("The server cannot use its workspace now.", 503)(scope, receive, send)
+            return await notice(HTTPConnection(scope), "server_trouble", 503)(scope, receive, send)
 
     async def _serve(self, connection: HTTPConnection, receive: Receive, send: Send) -> None:
         scope = connection.scope
-        route = next((route for route in self.own if route.matches(scope)[0] == Match.FULL), None)
+        answer = self._who_answers(connection)
+        if scope["type"] == "websocket" and answer is not self.app:
+            return await send({"type": "websocket.close", "code": 1008})
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -64,26 +66,28 @@ class Guard:
             await send({"type": "websocket.close", "code": 1008})
             return {"type": "websocket.disconnect", "code": 1008}
 
-        answer: ASGIApp = route or self.app
-        if self._is_cross_site(connection):
-            answer = PlainTextResponse("Requests from other sites are refused.", 403)
-        elif route is None and not is_owner(self.site.db, connection.cookies):
-            answer = notice(connection, "link_needed", 401)
-        if scope["type"] == "websocket" and answer is not self.app:
-            return await send({"type": "websocket.close", "code": 1008})
         return await answer(scope, receive_while_owner, send_guarded)
 
-    def _is_cross_site(self, connection: HTTPConnection) -> bool:
-        origin, scope = connection.headers.get("origin"), connection.scope
-        if origin is None:
-            foreign = connection.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-            return foreign and connection.headers.get("sec-fetch-mode") != "navigate"
-        host = origin.partition("://")[2]
-        if host != connection.headers.get("host") and host and host == self._public_host():
-            # A proxy changed the host. Streamlit, seeing the two differ, would ask an outside service for its address.
-            MutableHeaders(scope=scope)["host"] = host
-            return False
-        return not host or host != connection.headers.get("host")
+    def _who_answers(self, connection: HTTPConnection) -> ASGIApp:
+        if self._is_cross_site(connection):
+            return PlainTextResponse("Requests from other sites are refused.", 403)
+        for route in self.own:
+            if route.matches(connection.scope)[0] == Match.FULL:
+                return route
+        return self.app if is_owner(self.site.db, connection.cookies) else notice(connection, "link_needed", 401)
 
-    def _public_host(self) -> str:
-        return urlsplit(self.site.db.setting("public_address") or "").netloc
+    def _is_cross_site(self, connection: HTTPConnection) -> bool:
+        headers = connection.headers
+        if "origin" not in headers:
+            foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+            return foreign and headers.get("sec-fetch-mode") != "navigate"
+        host = headers["origin"].partition("://")[2]
+        if not host:
+            return True
+        if host == headers.get("host"):
+            return False
+        if host != urlsplit(self.site.db.setting("public_address") or "").netloc:
+            return True
+        # A proxy changed the host. Streamlit, seeing the two differ, would ask an outside service for its address.
+        MutableHeaders(scope=connection.scope)["host"] = host
+        return False

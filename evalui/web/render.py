@@ -63,6 +63,8 @@ def block(label: str, value: Any) -> dict[str, str]:
 
 
 def _reveal(html: str) -> str:
+    """Puts each invisible character's code in its place."""
+
     def name(match: re.Match[str]) -> str:
         # Emoji, Persian and the scripts of India are spelled with joiners.
         if match[0] in "\u200c\u200d" and html[match.start() - 1] >= "\u0590":
@@ -75,7 +77,8 @@ def _reveal(html: str) -> str:
 def _json(text: str) -> str | None:
     if not text.lstrip().startswith(("{", "[")):
         return None
-    if max(accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))) > DEEPEST:
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))
+    if max(depths) > DEEPEST:
         return None
     try:
         indented = msgspec.json.format(text)  # moves white space alone: numbers, escapes and repeated keys stay
@@ -102,14 +105,16 @@ def _markdown(text: str) -> str | None:
         elif "Text" in event:
             html.append(writer.cut(start, end))
         elif "End" in event:
-            html.append(writer.extra_cells(end) + closers.pop() if event["End"] == "TableRow" else closers.pop())
+            if event["End"] == "TableRow":
+                html.append(writer.extra_cells(end))
+            html.append(closers.pop())
         elif "Start" in event:
             opener, closer = writer.tags(event["Start"], start, end)
             html.append(opener)
             closers.append(closer)
             if len(closers) > DEEPEST or len(html) > MOST_PIECES:
                 return None
-        else:
+        else:  # code within a line
             html.append(f"<code>{writer.cut(start, end).strip('`')}</code>")
     return "".join(html)
 
@@ -149,14 +154,15 @@ class _Writer:
                 style = f' class="{align.lower()}"' if align in ("Right", "Center") else ""
                 return f"<{self.cell}{style}>", f"</{self.cell}>"
             case "CodeBlock":
-                fence = self.cut(start, end).partition("\n")[0] if detail != "Indented" else ""
-                language = fence.strip().lstrip(fence.strip()[:1])
+                fence = self.cut(start, end).partition("\n")[0].strip() if detail != "Indented" else ""
+                language = fence.lstrip(fence[:1])
                 caption = language and f'<span class="language">{language}</span>'
                 return f"<pre>{caption}<code>", "</code></pre>"
             case "Table":
                 self.alignments = detail or ()
             case "TableHead" | "TableRow":
-                self.cell, self.column = "th" if name == "TableHead" else "td", 0
+                self.cell = "th" if name == "TableHead" else "td"
+                self.column = 0
         return _TAGS[name]
 
     def is_emphasis(self, start: int, end: int) -> bool:
@@ -173,6 +179,7 @@ class _Writer:
 
 
 def _turns(value: Any) -> list[dict[str, Any]] | None:
+    """The messages of a conversation, given as a list or as its JSON. None for anything else."""
     if isinstance(value, str) and value.lstrip().startswith("[") and '"role"' in value:
         try:
             value = from_json(value)

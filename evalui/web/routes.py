@@ -89,22 +89,24 @@ class Routes:
             return _json({"error": "This link is not valid."}, 401)
         shape, action = api.ACTIONS[name]
 
-        def job(db: Db) -> tuple[str, str | None]:
+        def job(db: Db) -> tuple[str, api.Visit]:
             if (granted := admitted(db, seat, cookies)) is None:  # again: it may have been revoked while this waited
                 raise api.Refused(401, error="This link is not valid.")
             visit = api.Visit(db, seat, granted)
-            return to_json(action(visit, asked)), visit.new_token
+            return to_json(action(visit, asked)), visit
 
         try:
             if name == "join":
                 self._count_join(request)
             asked = await _read(request, shape)
-            body, token = await self.site.do(job)
+            body, visit = await self.site.do(job)
         except api.Refused as refusal:
             return _json(refusal.body, refusal.status)
         response = Response(body, media_type="application/json")
-        if token:  # with no path it goes to this seat alone, so a computer that many share sends just one
-            _set_cookie(request, response, seat.own_cookie, token, path=None)
+        if visit.new_token:  # with no path it goes to this seat alone, so a computer that many share sends just one
+            _set_cookie(request, response, seat.own_cookie, visit.new_token, path=None)
+        if visit.withdrew:
+            self.site.erase_deleted()
         return response
 
     def _count_join(self, request: Request) -> None:

@@ -22,17 +22,22 @@ class Seat(NamedTuple):
     workspace: str
     kind: str  # o: the owner, by eval; r: a reviewer; p: a panel; t: its rehearsal
     id: int
-    participant: str = ""
+    participant: str = ""  # a panellist's outside id
 
     def __str__(self) -> str:
-        return f"{self.workspace}-{self.kind}{self.id}" + (
-            f"-{self.participant.encode().hex()}" * bool(self.participant)
-        )
+        place = f"{self.workspace}-{self.kind}{self.id}"
+        return f"{place}-{self.participant.encode().hex()}" if self.participant else place
 
     @classmethod
     def parse(cls, text: str) -> "Seat | None":
-        match = SEAT.fullmatch(text)
-        return match and cls(match[1], match[2], int(match[3]), bytes.fromhex(match[4] or "").decode(errors="replace"))
+        if not (match := SEAT.fullmatch(text)):
+            return None
+        workspace, kind, id_, participant = match.groups("")
+        return cls(workspace, kind, int(id_), bytes.fromhex(participant).decode(errors="replace"))
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.kind == "t"
 
     @property
     def link_cookie(self) -> str:
@@ -77,10 +82,11 @@ def admitted(db: Db, seat: Seat, cookies: Mapping[str, str]) -> Pass | None:
     own = access.check(db, cookies.get(seat.own_cookie))
     if own and own.role == "rater" and own.pool_id == seat.id:
         return own
-    if link is None or link != Pass("panel" if seat.kind == "p" else "rehearsal", seat.id, None):
+    if link != Pass("rehearsal" if seat.is_rehearsal else "panel", seat.id, None):
         return None
-    returning = seat.participant and seat.kind == "p" and people.participant(db, seat.id, seat.participant)
-    return Pass("rater", seat.id, returning) if returning else link
+    if seat.participant and not seat.is_rehearsal and (returning := people.participant(db, seat.id, seat.participant)):
+        return Pass("rater", seat.id, returning)
+    return link
 
 
 class Site:
@@ -89,14 +95,27 @@ class Site:
         self._local = threading.local()
         # One thread does all the writing, so raters queue here and never contend for SQLite's lock.
         self._writer = ThreadPoolExecutor(1, "evalui-writer")
+        self._erasing: asyncio.Task[None] | None = None
 
     @property
     def db(self) -> Db:
         """This thread's connection. On the event loop it is only for reads, which never wait."""
         if not hasattr(self._local, "db"):
             self._local.db = Db(self.path)
+            people.leave_no_traces(self._local.db)
         db: Db = self._local.db
         return db
 
     async def do(self, job: Callable[[Db], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._writer, lambda: job(self.db))
+
+    def erase_deleted(self) -> None:
+        """Empties the write-ahead log at the first moment when nothing else is using it."""
+
+        async def keep_trying() -> None:
+            while not await self.do(people.empty_log):
+                await asyncio.sleep(1)
+
+        if self._erasing:
+            self._erasing.cancel()
+        self._erasing = asyncio.create_task(keep_trying())

@@ -6,6 +6,7 @@ from evalui.reports import gold
 from evalui.reports.report import report
 from evalui.reports.standing import standing
 from evalui.review import access, panels, team
+from evalui.review import queue as needing
 from evalui.review.desk import Submission
 from evalui.store import people
 from tests.harness import CLARITY, CORRECT, Rater, answers
@@ -72,19 +73,43 @@ def test_a_fifth_are_rated_twice_once_there_is_a_second_reviewer(project):
 @pytest.mark.parametrize(
     ("given", "more", "reason"),
     [
-        ({"correct": "maybe", "clarity": 1}, {}, "takes one of"),
-        ({"correct": "pass", "clarity": True}, {}, "takes one of"),
-        ({"correct": "pass"}, {}, "needs an answer"),
-        ({"correct": "pass", "clarity": 1, "other": 1}, {}, "was not asked"),
-        ({"correct": "fail", "clarity": 1}, {}, "needs a comment"),
-        ({"correct": "pass", "clarity": 1}, {"comment": "x" * 10_001}, "at most"),
+        ({"correct": "maybe", "clarity": 1}, {}, ("not_allowed", "correct")),
+        ({"correct": "pass", "clarity": True}, {}, ("not_allowed", "clarity")),
+        ({"correct": "pass"}, {}, ("not_allowed", "clarity")),
+        ({"correct": "pass", "clarity": 1, "other": 1}, {}, ("not_allowed", "other")),
+        ({"correct": "fail", "clarity": 1}, {}, ("no_comment", "correct")),
+        ({"correct": "pass", "clarity": 1}, {"comment": "x" * 10_001}, ("long_comment", "")),
     ],
 )
 def test_what_the_rubric_does_not_allow_is_refused(project, given, more, reason):
     rater = project.run(answers(1), rubric=[CORRECT | {"comment_on_fail": True}, CLARITY]).rater("a")
     done = rater.sync(Submission("id", rater.sync().held[0].id, given, **more))
-    assert reason in done.refused["id"]
+    assert (done.refused["id"].reason, done.refused["id"].criterion) == reason
     assert not rated(project)
+
+
+def test_a_fault_in_the_server_is_no_refusal_so_the_screen_keeps_the_rating(project, monkeypatch):
+    rater = start(project, 1).rater("a")
+    sent = Submission("id", rater.sync().held[0].id, PASS)
+    with monkeypatch.context() as patch, pytest.raises(ValueError, match="a bug"):
+        patch.setattr(needing, "refresh", lambda *_: int("a bug"))
+        rater.sync(sent)
+    assert not rated(project)
+    assert rater.sync(sent).saved == ["id"]
+
+
+def test_an_item_with_no_free_place_for_a_rater_does_not_hold_up_their_queue(project):
+    start(project, 12, raters=2, tie_break=True)
+    first, second, third = (project.rater(name) for name in "abc")
+    first.rate(PASS)
+    earliest = second.sync().held[0]
+    second.rate(PASS)
+    project.run(rubric=[CORRECT, CLARITY])
+    first.rate({"clarity": 3})
+    held = third.sync().held
+    assert held[0].item_id == earliest.item_id
+    second.submit(earliest, FAIL)  # a tie that they cannot break, on an item whose other question is in hand
+    assert len(second.rate({"clarity": 3})) == 12 - len(held)
 
 
 def test_a_third_rater_comes_only_on_disagreement(project):

@@ -78,6 +78,24 @@ def test_a_paused_panel_keeps_the_item_in_hand_and_goes_on_by_itself(serve, visi
     assert len(site.answers()) == 2
 
 
+def test_an_empty_queue_is_not_all_done_and_leads_a_lead_to_the_disputes(serve, visit):
+    site = serve(numbered(1), rubric=[CORRECT], review={"raters": 2})
+    site.project.rater("Ann").rate({"correct": "pass"})
+    site.project.rater("Bob").rate({"correct": "fail"})
+    expect(visit(site.invite("Cy")).get_by_role("heading", name="Nothing for you to rate")).to_be_visible()
+    page = visit(site.invite("Lee", lead=True))
+    page.get_by_role("button", name="Go to the disputed items").click()
+    expect(page.get_by_role("region", name="Votes")).to_contain_text("Bob")
+
+
+def test_the_exact_text_hides_no_character_that_the_formatted_one_names(review):
+    _, page = review([{"input": "Q", "output": "a\u3164b\U000e0101c\u034fd\u200be\x07 ❤️ 👩‍👧"}])
+    names = page.locator(".unseen").all_inner_texts()
+    assert len(names) == 5
+    press(page, "t")
+    assert [mark.get_attribute("data-name") for mark in page.locator(".unseen").all()] == names
+
+
 MOUNT_PREVIEW = """async (card) => {
     const { mount } = await import(new URL("../../static/screen.js", location.href));
     const [box, host] = ["input", "div"].map((tag) => document.body.appendChild(document.createElement(tag)));

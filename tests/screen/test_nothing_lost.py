@@ -56,8 +56,8 @@ def test_a_lost_acknowledgement_stores_one_rating(review):
     assert (site.answers(), len(site.ratings())) == (given, 1)
 
 
-def test_a_refused_rating_is_reported_and_comes_back_as_it_was_written(review):
-    site, page = review(1)
+def test_a_refused_rating_is_explained_in_the_rater_s_language_and_comes_back_as_it_was_written(review):
+    site, page = review(1, locale="ru-RU")
     settle(page)
 
     def spoil(route):
@@ -67,11 +67,24 @@ def test_a_refused_rating_is_reported_and_comes_back_as_it_was_written(review):
 
     page.route("**/sync", spoil, times=1)
     press(page, "1 4 c o k Control+Enter")
-    expect(page.get_by_text("A rating was not accepted")).to_contain_text("not 80")
-    expect(page.get_by_label("Comment")).to_have_value("ok")
+    expect(page.get_by_text("Не принято оценок: 1")).to_contain_text("по критерию «clarity» недопустима")
+    expect(page.get_by_label("Комментарий")).to_have_value("ok")
     press(page, "Enter")
     settle(page)
     assert site.answers() == {"0": {"correct": "pass", "clarity": 4}}
+
+
+def test_nobody_is_told_that_they_are_done_while_a_correction_is_unsent(review):
+    site, page = review(1, rubric=[CORRECT])
+    press(page, "1 Enter")
+    done = page.get_by_role("heading", name="All done")
+    expect(done).to_be_visible()
+    page.context.set_offline(True)
+    press(page, "u 2 Enter")
+    expect(page.get_by_role("heading", name="Waiting for a connection")).to_be_visible()
+    page.context.set_offline(False)
+    expect(done).to_be_visible()
+    assert site.answers() == {"0": {"correct": "fail"}}
 
 
 def test_two_tabs_share_an_outbox(review):

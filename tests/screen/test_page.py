@@ -1,9 +1,11 @@
+import inspect
 import json
 import re
 
 import pytest
 
-from evalui.web import page
+from evalui.review import desk
+from evalui.web import api, page
 
 CATALOGUES = {code: json.loads((page.STATIC / f"locales/{code}.json").read_bytes()) for code in page.languages()}
 
@@ -27,13 +29,19 @@ def test_every_word_that_the_screen_asks_for_is_in_the_catalogue():
     assert asked <= set(CATALOGUES["en"])
 
 
+def test_every_reason_for_refusing_a_rating_is_in_the_catalogue():
+    source = "".join(inspect.getsource(module) for module in (desk, api))
+    reasons = {f"refused_{reason}" for reason in re.findall(r'Refusal\("(\w+)"', source)}
+    assert reasons == {key for key in CATALOGUES["en"] if key.startswith("refused_")}
+
+
 def test_the_page_names_every_module_by_a_relative_address():
     addresses = set(re.findall(r'(?:href|src)="([^"]+)"', page.page()))
     assert all(address.startswith("../../static/") for address in addresses)
     assert {f"../../static/{file.name}" for file in page.STATIC.glob("*.js")} <= addresses
 
 
-@pytest.mark.parametrize("key", ["link_invalid", "link_needed"])
+@pytest.mark.parametrize("key", ["link_invalid", "link_needed", "server_trouble"])
 @pytest.mark.parametrize(
     ("header", "code"),
     [("ru-RU,ru;q=0.9,en;q=0.8", "ru"), ("kk, RU;q=0.5", "ru"), ("en-GB,ru;q=0.7", "en"), ("", "en"), ("<;,*", "en")],

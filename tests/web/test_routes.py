@@ -2,6 +2,7 @@
 
 import json
 import random
+import sqlite3
 
 import pytest
 from starlette.applications import Starlette
@@ -13,6 +14,7 @@ from evalui.web import api, routes
 from evalui.web.site import Site
 from tests.fake_model import FakeModel
 from tests.harness import BETTER, CLARITY, CORRECT, answers
+from tests.visitors import wait_until
 
 PASS = {"correct": "pass"}
 TAGS = {"name": "tags", "type": "tags", "options": ["rude", "long"]}
@@ -24,18 +26,18 @@ VALID = PASS | {"clarity": 3, "tags": ["rude"], "spans": [{"start": 0, "end": 2,
 def reasons(visitor, deal, given, **more):
     reply = visitor.sync({"id": "a", "deal": deal, "answers": given, **more})
     assert len(reply["saved"] + reply["refused"]) == 1
-    return "".join(refusal["reason"] for refusal in reply["refused"])
+    return "".join(f"{refusal['reason']} {refusal['criterion']}".strip() for refusal in reply["refused"])
 
 
 def test_only_what_was_dealt_can_be_rated_or_seen(serve):
     site = serve()
     ann, bea, guest = site.reviewer("Ann"), site.reviewer("Bea"), site.visitor(site.panel_link())
     deal = ann.sync()["held"][0]
-    assert "not joined" in reasons(guest, deal, PASS)
+    assert reasons(guest, deal, PASS) == "not_joined"
     for other in (bea, guest.join(), site.owner()):
-        assert "not dealt to you" in reasons(other, deal, PASS)
+        assert reasons(other, deal, PASS) == "not_dealt"
         assert other.act("card", deal=deal).status_code == 404
-    assert "not dealt to you" in reasons(ann, 0, PASS)
+    assert reasons(ann, 0, PASS) == "not_dealt"
     assert site.ratings() == []
 
 
@@ -53,9 +55,8 @@ def test_only_what_the_rubric_allows_is_stored(serve):
     }
     for name, values in wrong.items():
         for value in values:
-            reason = reasons(ann, deal, VALID | {name: value})
-            assert name in reason and len(reason) <= 500
-    assert "10,000" in reasons(ann, deal, VALID, comment="я" * (desk.LONGEST_COMMENT + 1))
+            assert reasons(ann, deal, VALID | {name: value}) == f"not_allowed {name}"
+    assert reasons(ann, deal, VALID, comment="я" * (desk.LONGEST_COMMENT + 1)) == "long_comment"
     assert site.ratings() == []
     for _ in range(2):
         assert reasons(ann, deal, VALID, comment="я" * desk.LONGEST_COMMENT) == ""
@@ -108,7 +109,7 @@ def test_only_a_lead_sees_or_settles_a_dispute(serve):
     assert [vote["rater"] for vote in card["votes"]] == ["Ann", "Bea"]
     team.describe(site.db, site.saved, team.named(site.db, site.saved, "Lee").id, lead=False, expertise=[])
     assert lead.act("card", deal=card["deal"]).status_code == 404
-    assert "lead" in reasons(lead, card["deal"], PASS)
+    assert reasons(lead, card["deal"], PASS) == "not_lead"
 
 
 def test_an_outside_id_resumes_that_person(serve):
@@ -155,6 +156,35 @@ def test_withdrawal_deletes_that_panellist_alone(serve):
         assert "leaving-" not in str(site.db.all(f"select * from {table}"))
     assert leaving.sync()["state"] == "join"
     assert site.reviewer().act("withdraw").status_code == 404
+
+
+def test_a_withdrawal_leaves_no_bytes_and_waits_for_no_reader(project, monkeypatch):
+    connect = sqlite3.connect
+
+    def as_most_builds_connect(*arguments, **how):
+        connection = connect(*arguments, **how)
+        connection.execute("pragma secure_delete = off")
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", as_most_builds_connect)
+    link = project.run(answers(5), rubric=[CORRECT]).panel()
+    log = project.folder / "evalui.db-wal"
+    with TestClient(Starlette(middleware=routes.middleware(Site(project.path)))) as phone:
+        seats = {}
+        for who in ("leaving", "staying"):
+            seats[who] = seat = phone.get(f"/r/{link}?pid={who}-id").url.path
+            phone.post(f"{seat}join")
+            for length, deal in enumerate(phone.post(f"{seat}sync").json()["held"]):
+                rating = {"id": "a", "deal": deal, "answers": PASS, "comment": f"{who}-comment" * 8**length}
+                assert phone.post(f"{seat}sync", json={"ratings": [rating]}).json()["saved"]
+        with project.db.read():
+            project.db.value("select count(*) from ratings")
+            phone.post(f"{seats['leaving']}withdraw")
+            assert phone.post(f"{seats['staying']}sync").status_code == 200
+            assert log.stat().st_size
+        wait_until(lambda: not log.stat().st_size)
+    stored = project.path.read_bytes()
+    assert (b"leaving-" in stored, b"staying-comment" in stored) == (False, True)
 
 
 def test_a_panel_s_door(serve):

@@ -2,6 +2,7 @@
 import { afterPaint } from "./dom.js";
 import { Store } from "./storage.js";
 
+// Times are in milliseconds.
 const HEARTBEAT = 20_000;
 const WAITING = 3000;
 const COUNT_EVERY = 1000;
@@ -16,13 +17,17 @@ const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 // Half an emoji in a comment would make the whole request unreadable.
 const wellFormed = (_, value) => (typeof value === "string" ? value.replace(/\p{Cs}/gu, "\ufffd") : value);
 
+/** Where the answers that are not submitted yet are kept. */
+export const draftKey = (deal, isCorrection) => (isCorrection ? `${deal} again` : `${deal}`);
+
 export class Desk {
   cards = [];
   state = "loading";
   setup = null;
   progress = null;
-  /** Reasons why the server would not take ratings, until the person has read them. */
+  /** Why the server would not take ratings, each as {reason, criterion}, until the person has read it. */
   refusals = [];
+  /** Exchanges that have failed in a row. */
   failures = 0;
   #touched = Date.now();
   #counted = 0;
@@ -32,10 +37,12 @@ export class Desk {
   #stopped = false;
 
   constructor(base, mode, changed) {
-    Object.assign(this, { base: new URL(base, location.href), mode, changed });
-    [this.outbox, this.drafts, this.settings] = ["outbox", "drafts", "settings"].map(
-      (name) => new Store(`${this.base.pathname} ${name}`),
-    );
+    this.base = new URL(base, location.href);
+    this.mode = mode;
+    this.changed = changed;
+    this.outbox = new Store(`${this.base.pathname} outbox`);
+    this.drafts = new Store(`${this.base.pathname} drafts`);
+    this.settings = new Store(`${this.base.pathname} settings`);
     for (const key of this.drafts.keys()) {
       if (Date.now() - this.drafts.get(key)?.at > DRAFTS_LAST) this.drafts.remove(key);
     }
@@ -60,13 +67,15 @@ export class Desk {
 
   rate(card, answer, isCorrection) {
     const rating = { ...answer, id: randomId(), deal: card.deal };
-    const entry = { rating, isCorrection, mode: this.mode, at: Math.max(Date.now(), this.unsent.at(-1)?.at + 1 || 0) };
+    const latest = this.unsent.at(-1)?.at ?? 0; // the clock may have been put back
+    const entry = { rating, isCorrection, mode: this.mode, at: Math.max(Date.now(), latest + 1) };
     this.outbox.set(rating.id, entry);
     this.cards = this.cards.filter((held) => held.deal !== card.deal);
     this.#advance(entry);
     afterPaint(() => this.sync());
   }
 
+  /** Counts a rating that the server has not counted yet. */
   #advance({ rating, isCorrection, mode }) {
     if (!this.progress || isCorrection || mode !== this.mode) return;
     this.progress.done += rating.skip ? 0 : 1;
@@ -85,18 +94,26 @@ export class Desk {
   }
 
   #request(active, count) {
+    const ratings = [];
     let size = 0;
-    const fits = (rating, index) => (size += JSON.stringify(rating).length) < MOST_CHARACTERS || index === 0;
-    const ratings = this.unsent.slice(0, MOST_RATINGS).map((entry) => entry.rating);
+    for (const { rating } of this.unsent.slice(0, MOST_RATINGS)) {
+      size += JSON.stringify(rating).length;
+      if (ratings.length && size >= MOST_CHARACTERS) break;
+      ratings.push(rating);
+    }
     const have = this.cards.map((card) => card.deal);
-    return { ratings: ratings.filter(fits), have, mode: this.mode, count, setup: this.setup?.version ?? null, active };
+    return { ratings, have, mode: this.mode, count, setup: this.setup?.version ?? null, active };
   }
 
+  /** One exchange at a time, and each sets the time of the next. */
   async sync() {
     if (this.#stopped) return;
-    this.#again = this.#busy;
-    if (this.#busy) return;
+    if (this.#busy) {
+      this.#again = true;
+      return;
+    }
     this.#busy = true;
+    this.#again = false;
     const count = !this.cards.length || Date.now() - this.#counted >= COUNT_EVERY;
     const request = this.#request(this.#active, count);
     const reply = await this.post("sync", request).catch(() => null);
@@ -104,7 +121,8 @@ export class Desk {
     if (this.#stopped) return;
     this.failures = reply?.held ? 0 : this.failures + 1;
     if (!this.failures) this.#take(reply, request);
-    this.#schedule(this.#pause(request));
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.sync(), this.#pause(request));
     this.changed();
   }
 
@@ -116,17 +134,12 @@ export class Desk {
     return request.active && ["waiting", "paused"].includes(this.state) ? WAITING : HEARTBEAT;
   }
 
-  #schedule(delay) {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.sync(), delay);
-  }
-
   #take(reply, request) {
-    for (const { id, reason } of reply.refused) {
+    for (const { id, reason, criterion } of reply.refused) {
       const entry = this.outbox.get(id);
       // What was written comes back if the item does.
-      if (entry) this.drafts.set(String(entry.rating.deal), { ...entry.rating, at: Date.now() });
-      this.refusals.push(reason);
+      if (entry) this.drafts.set(draftKey(entry.rating.deal, entry.isCorrection), { ...entry.rating, at: Date.now() });
+      this.refusals.push({ reason, criterion });
       this.outbox.remove(id);
     }
     for (const id of reply.saved) this.outbox.remove(id);

@@ -3,6 +3,7 @@ import { button, h, write } from "./dom.js";
 import { answerTo, describe } from "./questions.js";
 import { say } from "./words.js";
 
+const HISTORY_PAGE = 50; // as the server sends it
 const KEYS = {
   key_answer: ["1–9", "0"],
   key_submit: ["Enter"],
@@ -41,21 +42,14 @@ function open(screen, title, ...content) {
 
 export function showHelp(screen) {
   const { setup, progress } = screen.desk;
-  const toggle = (label, checked, key) =>
-    h(
-      "label.tick",
-      {},
-      h("input", { type: "checkbox", checked: checked ? "" : null, onchange: () => screen.act(key) }),
-      say(label),
-    );
-  const row = ([meaning, keys]) => [
-    h(
-      "dt",
-      {},
-      keys.map((key) => h("kbd", {}, key)),
-    ),
-    h("dd", {}, say(meaning)),
-  ];
+  const toggle = (label, checked, key) => {
+    const box = h("input", { type: "checkbox", checked: checked ? "" : null, onchange: () => screen.act(key) });
+    return h("label.tick", {}, box, say(label));
+  };
+  const row = ([meaning, keys]) => {
+    const caps = keys.map((key) => h("kbd", {}, key));
+    return [h("dt", {}, caps), h("dd", {}, say(meaning))];
+  };
   open(
     screen,
     say("help"),
@@ -98,7 +92,7 @@ export function showHistory(screen) {
       const { rows } = await screen.trail.page(before);
       list.append(...rows.map(line));
       before = rows.at(-1)?.number;
-      more.hidden = rows.length < 50;
+      more.hidden = rows.length < HISTORY_PAGE;
       write(status, list.children.length ? "" : say("no_history"));
     } catch {
       more.hidden = before === null;
@@ -118,17 +112,9 @@ export function withdrawButton(screen) {
         () => dialog.close(),
         () => write(problem, say("unreachable")),
       );
-    const choices = [
-      button(say("cancel"), () => dialog.close()),
-      button(say("withdraw_yes"), withdraw, { kind: "plain.danger" }),
-    ];
-    const dialog = open(
-      screen,
-      say("withdraw"),
-      h("p", {}, say("withdraw_detail")),
-      problem,
-      h("div.row", {}, choices),
-    );
+    const cancel = button(say("cancel"), () => dialog.close());
+    const choices = h("div.row", {}, cancel, button(say("withdraw_yes"), withdraw, { kind: "plain.danger" }));
+    const dialog = open(screen, say("withdraw"), h("p", {}, say("withdraw_detail")), problem, choices);
   }
   return button(say("withdraw"), ask);
 }

@@ -1,5 +1,6 @@
 // Builds elements. Strings become text; only `html`, which the server has made safe, is parsed.
 
+/** As in `h("p.note", { dir: "auto" }, "Hello")`. An attribute that is null is left out. */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -21,10 +22,11 @@ export function fill(element, ...children) {
 
 export const hint = (key) => key && h("kbd", { "aria-hidden": true }, key);
 
-/** A click leaves the focus and the selection where they are, so that Enter still submits. */
+/** As `onmousedown`, it leaves the focus and the selection where they are, so that Enter still submits. */
+export const keepFocus = (event) => event.preventDefault();
+
 export function button(label, onclick, { key, kind = "plain", ...attributes } = {}) {
-  const onmousedown = (event) => event.preventDefault();
-  const all = { type: "button", "aria-keyshortcuts": key, onclick, onmousedown, ...attributes };
+  const all = { type: "button", "aria-keyshortcuts": key, onclick, onmousedown: keepFocus, ...attributes };
   return h(`button.${kind}`, all, hint(key), h("span", { dir: "auto" }, label));
 }
 

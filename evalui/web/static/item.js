@@ -1,6 +1,7 @@
 // One card on the screen, and the answers being given to it.
+import { draftKey } from "./desk.js";
 import { button, h, hint, write } from "./dom.js";
-import { NOT_APPLICABLE, answerTo, describe, optionOfKey, questionFor, titleOf } from "./questions.js";
+import { NOT_APPLICABLE, answerTo, describe, optionOfKey, questionFor } from "./questions.js";
 import { Reading } from "./reading.js";
 import { say } from "./words.js";
 
@@ -8,12 +9,16 @@ const LONGEST_COMMENT = 10_000;
 const ROOMY_OPTIONS = 13; // with more, a scale's levels share lines, so that the rubric still fits a laptop
 
 export class Item {
+  /** Whether the person has answered or typed anything. */
+  touched = false;
+  /** Whether the right answers are showing, on a qualification item. */
+  taught = false;
   #since = null;
 
   /** `earlier` is the rating being corrected, if this is a correction. */
   constructor(card, screen, earlier) {
     Object.assign(this, { card, screen, earlier, isCorrection: earlier !== undefined });
-    this.draftKey = `${card.deal}${this.isCorrection ? " again" : ""}`;
+    this.draftKey = draftKey(card.deal, this.isCorrection);
     this.reading = new Reading(card, (answers) => {
       this.#fillIn(answers);
       this.changed();
@@ -37,10 +42,8 @@ export class Item {
     this.comment = h("textarea", { ...named, rows: 2, maxlength: LONGEST_COMMENT, oninput: () => this.changed() });
     this.problem = h("p.problem", { role: "alert" });
     this.flagButton = small("flag", "F");
-    this.submitButton = button(say(this.isCorrection ? "save" : "submit"), press("Enter"), {
-      key: "Enter",
-      kind: "primary",
-    });
+    const submit = say(this.isCorrection ? "save" : "submit");
+    this.submitButton = button(submit, press("Enter"), { key: "Enter", kind: "primary" });
     this.form = h(
       "div.form",
       {},
@@ -67,7 +70,7 @@ export class Item {
     this.comment.placeholder = say(flag ? "flag_why" : "comment");
   }
 
-  #moveTo(question, reveal) {
+  #moveTo(question, { reveal } = {}) {
     if (!question) return;
     this.current?.element.classList.remove("current");
     this.current = question;
@@ -121,20 +124,21 @@ export class Item {
 
   /** `index` is an option's place, or NOT_APPLICABLE. */
   choose(question, index, byKey) {
-    const option = question?.criterion.options[index];
-    if (this.taught || !(option || (index === NOT_APPLICABLE && question?.na))) return;
+    if (this.taught || !question) return;
+    const option = question.criterion.options[index];
     const before = question.value;
-    if (!option) question.set(before === NOT_APPLICABLE ? null : NOT_APPLICABLE);
-    const finished = option ? question.choose(option) : question.value !== null;
+    let finished = false;
+    if (option) finished = question.choose(option);
+    else if (index === NOT_APPLICABLE && question.na) finished = question.toggleNotApplicable();
     if (!finished && question.value === before) return;
     const next = finished && this.questions[this.questions.indexOf(question) + 1];
-    this.#moveTo(next || question, byKey && next);
+    this.#moveTo(next || question, { reveal: byKey && next });
     this.changed();
     if (finished && !next && this.screen.autoAdvance) return this.screen.act("Enter");
     if (!byKey) return;
     this.focusQuestion();
     const answer = describe(question.criterion, question.value, question.text);
-    this.screen.announce(next ? `${answer}. ${titleOf(next.criterion)}` : answer);
+    this.screen.announce(next ? `${answer}. ${next.criterion.question}` : answer);
   }
 
   /** Points at the first thing that is missing, if any is. */
@@ -143,8 +147,8 @@ export class Item {
     const needsComment = ({ criterion, answer }) => criterion.needs_comment?.includes(answer);
     const unexplained = !this.comment.value.trim() && this.questions.find(needsComment);
     if (open) {
-      this.complain(say("needs_answer", { question: titleOf(open.criterion) }));
-      this.#moveTo(open, true);
+      this.complain(say("needs_answer", { question: open.criterion.question }));
+      this.#moveTo(open, { reveal: true });
       if (open.criterion.widget === "text") open.box.focus();
       else this.focus();
     } else if (unexplained) {
@@ -158,16 +162,17 @@ export class Item {
   teach() {
     this.taught = true;
     const { answers, why } = this.card.teach;
-    const lines = this.questions.map(({ criterion, answer, element, text }) => {
-      const [right, given] = [answerTo(criterion, answers), answer].map((value) => describe(criterion, value, text));
-      if (answerTo(criterion, answers) === null) return "";
-      const agrees = Array.isArray(answer)
-        ? `${right.split(", ").sort()}` === `${given.split(", ").sort()}`
-        : right === given;
-      const line = say(agrees ? "teach_right" : "teach_wrong", { answer: right });
+    const lines = [];
+    for (const { criterion, answer, element, text } of this.questions) {
+      const right = answerTo(criterion, answers);
+      if (right === null) continue;
+      const inWords = (value) => describe(criterion, value, text);
+      const inAnyOrder = (value) => (Array.isArray(value) ? value.map((part) => inWords([part])).sort() : value);
+      const agrees = JSON.stringify(inAnyOrder(right)) === JSON.stringify(inAnyOrder(answer));
+      const line = say(agrees ? "teach_right" : "teach_wrong", { answer: inWords(right) });
       element.append(h(`p.lesson.${agrees ? "right" : "wrong"}`, {}, line));
-      return line;
-    });
+      lines.push(line);
+    }
     for (const control of this.form.querySelectorAll("button, input, textarea")) control.disabled = true;
     this.flagButton.disabled = true;
     const reason = h("p.callout", { dir: "auto" }, why || say("teach_practice"));
@@ -178,27 +183,33 @@ export class Item {
     this.screen.announce([...lines, why].join(" "));
   }
 
+  #step(by) {
+    this.#moveTo(this.questions[this.questions.indexOf(this.current) + by], { reveal: true });
+    this.focus();
+    if (this.current) this.screen.announce(this.current.criterion.question);
+  }
+
+  #toggleFlag() {
+    this.#setFlag(!this.flag);
+    if (this.flag) this.comment.scrollIntoView({ block: "nearest" });
+    this.changed();
+    this.screen.announce(say(this.flag ? "flagged" : "unflagged"));
+  }
+
   /** The keys that act within an item. Returns false for any other. */
   act(key) {
     const { current, questions } = this;
-    const step = { ArrowUp: -1, ArrowDown: 1 }[key];
-    if (step) {
-      this.#moveTo(questions[questions.indexOf(current) + step], true);
-      this.focus();
-      if (current) this.screen.announce(titleOf(this.current.criterion));
-    } else if (optionOfKey(key) >= 0) this.choose(current, optionOfKey(key), true);
+    if (optionOfKey(key) >= 0) this.choose(current, optionOfKey(key), true);
     else if (key === "n") this.choose(current, NOT_APPLICABLE, true);
+    else if (key === "ArrowUp") this.#step(-1);
+    else if (key === "ArrowDown") this.#step(1);
     else if (key === "c") this.comment.focus();
-    else if (key === "e") (current?.box ?? questions.find((question) => question.box)?.box)?.focus();
+    else if (key === "e") [current, ...questions].find((question) => question?.box)?.box.focus();
+    else if (key === "f" && !this.taught) this.#toggleFlag();
     else if (key === "Leave") this.focus();
     else if (key === "Found") {
       this.focus();
       this.choose(current, current.found(), true);
-    } else if (key === "f" && !this.taught) {
-      this.#setFlag(!this.flag);
-      if (this.flag) this.comment.scrollIntoView({ block: "nearest" });
-      this.changed();
-      this.screen.announce(say(this.flag ? "flagged" : "unflagged"));
     } else return false;
   }
 }

@@ -12,7 +12,10 @@ function nameOf({ key = "", code, shiftKey }) {
   return /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase() ?? key;
 }
 
-/** Calls `act(name)`, which returns false for a key that is not its own. With `shy`, only while the focus is inside. */
+/**
+ * Calls `act(name)`, which returns false for a key that is not its own. With `shy`, only while the focus is inside.
+ * In a text box only three keys count: Ctrl+Enter as "Enter", Escape as "Leave", and Enter in a search as "Found".
+ */
 export function listenForKeys(frame, act, { shy, signal }) {
   function pressed(event) {
     const path = event.composedPath();

@@ -8,7 +8,6 @@ const KEYS = "1234567890";
 const LONGEST_REWRITE = 200_000;
 const MOST_SPANS = 500;
 
-export const titleOf = (criterion) => criterion.question || criterion.name;
 export const answerTo = (criterion, answers) =>
   Object.hasOwn(answers ?? {}, criterion.name) ? answers[criterion.name] : null;
 
@@ -52,8 +51,8 @@ class Question {
     this.options = h("div.options", {}, this.buttons, this.na);
     this.element = h(
       `div.question.${criterion.type}`,
-      { role: "group", "aria-label": titleOf(criterion) },
-      h("h2", { dir: "auto" }, titleOf(criterion), criterion.optional && h("small", {}, ` ${say("optional")}`)),
+      { role: "group", "aria-label": criterion.question },
+      h("h2", { dir: "auto" }, criterion.question, criterion.optional && h("small", {}, ` ${say("optional")}`)),
       this.options,
     );
     if (this.buttons.length > KEYS.length && criterion.widget !== "spans") {
@@ -99,6 +98,11 @@ class Question {
     this.draw();
   }
 
+  toggleNotApplicable() {
+    this.set(this.value === NOT_APPLICABLE ? null : NOT_APPLICABLE);
+    return this.value !== null;
+  }
+
   draw() {
     this.criterion.options.forEach(({ value }, index) => {
       this.buttons[index].setAttribute("aria-pressed", this.value === value || this.list.includes(value));
@@ -133,7 +137,7 @@ class Text extends Question {
     super(criterion, item);
     const { outputs, expected } = item.card;
     this.start = (outputs[0] ?? expected[0])?.text ?? "";
-    this.addBox("textarea", titleOf(criterion), () => {
+    this.addBox("textarea", criterion.question, () => {
       this.set(this.box.value);
       item.changed();
     });
@@ -172,7 +176,8 @@ class Spans extends Question {
   /** The first place, not marked yet, where the typed words stand. */
   typed() {
     const words = this.box.value.trim();
-    for (let at = -1; words && (at = this.text.indexOf(words, at + 1)) >= 0;) {
+    if (!words) return null;
+    for (let at = this.text.indexOf(words); at >= 0; at = this.text.indexOf(words, at + 1)) {
       const span = spanOf(this.text, at, at + words.length);
       if (!this.list.some(({ start, end }) => start === span.start && end === span.end)) return span;
     }

@@ -1,7 +1,7 @@
 // What is being rated: input, outputs and expected answer, and for a lead the votes on them.
 import { button, fill, h } from "./dom.js";
 import { exactText } from "./exact.js";
-import { answerTo, describe, titleOf } from "./questions.js";
+import { answerTo, describe } from "./questions.js";
 import { say } from "./words.js";
 
 const pane = (kind, name, ...parts) => h(`section.pane.${kind}`, { tabindex: 0, "aria-label": name }, parts);
@@ -11,11 +11,12 @@ export class Reading {
   #spans = new Map();
   #exact;
 
+  /** `adopt(answers)` is called when a lead starts from a rater's answers. */
   constructor(card, adopt) {
     this.card = card;
+    const names = card.outputs.length > 1 ? ["option_first", "option_second"] : ["output"];
     const outputs = card.outputs.map((block, index) => {
-      const name = card.outputs.length > 1 ? say(index ? "option_second" : "option_first") : say("output");
-      const made = this.#pane("output", name, [block]);
+      const made = this.#pane("output", say(names[index]), [block]);
       this.#bodies.get(block).dataset.output = index;
       return made;
     });
@@ -25,7 +26,7 @@ export class Reading {
       this.#pane("input", say("input"), card.input),
       outputs.length && h("div.outputs", {}, outputs),
       this.#pane("expected", say("expected"), card.expected),
-      (card.votes || card.judge) && votes(card, adopt),
+      card.votes && votesTable(card, adopt),
     );
     this.output = this.#bodies.get(card.outputs[0]);
     this.main = outputs[0] ?? this.element.firstChild ?? this.element;
@@ -78,9 +79,8 @@ export class Reading {
   }
 }
 
-function votes({ criteria, outputs, votes, judge }, adopt) {
-  votes ??= [];
-  const hasJudge = Object.keys(judge ?? {}).length > 0;
+function votesTable({ criteria, outputs, votes, judge }, adopt) {
+  const hasJudge = Object.keys(judge).length > 0;
   const answered = (answers) => Object.keys(answers).length > 0; // not so for someone who flagged and skipped
   const cell = (...parts) => h("td", { dir: "auto" }, parts);
   const row = (title, cells) => h("tr", {}, h("th", { scope: "row" }, title), cells);
@@ -90,7 +90,7 @@ function votes({ criteria, outputs, votes, judge }, adopt) {
     const given = votes.map((vote) => words(answerTo(criterion, vote.answers)));
     const verdict = answerTo(criterion, judge);
     const judged = hasJudge && cell(words(verdict?.value ?? null), verdict?.reason && h("p.aside", {}, verdict.reason));
-    const made = row(titleOf(criterion), [given.map((text) => cell(text)), judged]);
+    const made = row(criterion.question, [given.map((text) => cell(text)), judged]);
     const cast = given.filter((_, place) => Object.hasOwn(votes[place].answers, criterion.name));
     made.classList.toggle("split", new Set(cast).size > 1);
     return made;
@@ -98,7 +98,7 @@ function votes({ criteria, outputs, votes, judge }, adopt) {
   const raters = votes.map(({ rater, flag, answers }) => {
     const take = { kind: "quiet", "aria-label": say("adopt_from", { rater }) };
     return head(
-      rater,
+      h("span", {}, rater),
       flag && h("span.flagged", {}, say("flagged")),
       answered(answers) && button(say("adopt"), () => adopt(answers), take),
     );

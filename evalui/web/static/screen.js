@@ -1,7 +1,7 @@
 // The rating screen: decides what is showing, and what a key does to it.
 import { Desk, PreviewDesk } from "./desk.js";
 import { showHelp, showHistory } from "./dialogs.js";
-import { afterPaint, fill, h, write } from "./dom.js";
+import { afterPaint, fill, h, keepFocus, write } from "./dom.js";
 import { Header } from "./header.js";
 import { Item } from "./item.js";
 import { listenForKeys } from "./keys.js";
@@ -41,16 +41,26 @@ function loadStyles(root) {
 class Screen {
   item = null;
   exact = false;
+  /** The request for an earlier item, while it is on its way. */
+  fetching = null;
+  /** What went wrong with the last thing that the person asked for. */
+  trouble = "";
   /** Seconds spent on each item rated here. */
   paces = [];
   /** Every criterion seen, by name, to put old answers into words. */
   criteria = new Map();
+  /** The next item, built ahead so that a submit only has to swap it in. */
   #prebuilt = null;
+  #drawnStage = null;
+  #drawnSetup = null;
+  #clicked = null;
   #life = new AbortController();
 
   constructor(root, { base, mode = "rate", embedded = false, preview = null }) {
     Object.assign(this, { root, base, preview, embedded: embedded || Boolean(preview) });
-    this.frame = h(`div.evalui${this.embedded ? ".embedded" : ""}${preview ? ".preview" : ""}`);
+    this.frame = h("div.evalui");
+    this.frame.classList.toggle("embedded", this.embedded);
+    this.frame.classList.toggle("preview", Boolean(preview));
     this.main = h(this.embedded ? "div.main" : "main.main");
     this.spoken = h("div.spoken", { role: "status" });
     this.start(mode);
@@ -62,7 +72,8 @@ class Screen {
     try {
       await Promise.all([loadWords(), this.embedded && loadStyles(this.root)]);
     } catch {
-      return signal.aborted || setTimeout(() => this.#open(), 1000);
+      if (!signal.aborted) setTimeout(() => this.#open(), 1000);
+      return;
     }
     if (signal.aborted) return;
     this.root.append(this.frame);
@@ -77,7 +88,9 @@ class Screen {
     for (const type of ["keydown", "pointerdown", "pointermove", "wheel"]) on(window, type, () => this.desk.touch());
     on(window, "online", () => this.desk.sync());
     on(window, "pagehide", () => this.desk.flush());
-    on(window, "beforeunload", (event) => this.desk.outbox.unstored.size && event.preventDefault());
+    on(window, "beforeunload", (event) => {
+      if (this.desk.outbox.unstored.size) event.preventDefault();
+    });
     on(document, "visibilitychange", () => {
       this.item?.time(!document.hidden);
       if (document.hidden) return this.desk.flush(); // a phone may never wake this tab again
@@ -87,13 +100,15 @@ class Screen {
     // The second click of a double click must not land on the item that the first one brought up.
     on(this.frame, "click", (event) => {
       const showing = this.item?.taught ? this.item.card.teach : this.item;
-      if (event.detail > 1 && this.clicked !== showing) event.stopPropagation();
-      else this.clicked = showing;
+      if (event.detail > 1 && this.#clicked !== showing) event.stopPropagation();
+      else this.#clicked = showing;
       if (!this.frame.matches(":focus-within")) this.item?.focus();
     });
     if (!this.embedded || this.preview) return;
-    const fit = () =>
-      this.frame.style.setProperty("--above", `${Math.max(this.frame.getBoundingClientRect().top, 0)}px`);
+    const fit = () => {
+      const above = Math.max(this.frame.getBoundingClientRect().top, 0);
+      this.frame.style.setProperty("--above", `${above}px`);
+    };
     on(window, "resize", fit);
     fit();
     setTimeout(fit, 500); // Streamlit may still be drawing what stands above
@@ -103,8 +118,8 @@ class Screen {
     this.desk?.stop();
     this.desk = this.preview ? new PreviewDesk(this.preview) : new Desk(this.base, mode, () => this.refresh());
     Object.assign(this, { trail: new Trail(this.desk), item: null, header: null, fetching: null, paces: [] });
-    if (!this.embedded)
-      history.replaceState(null, "", location.pathname + location.search + (mode === "rate" ? "" : `#${mode}`));
+    const hash = mode === "rate" ? "" : `#${mode}`;
+    if (!this.embedded) history.replaceState(null, "", location.pathname + location.search + hash);
     this.refresh();
   }
 
@@ -119,7 +134,7 @@ class Screen {
     await loadWords(code).catch(() => (this.trouble = say("unreachable")));
     this.header = null;
     if (this.item && !this.item.taught) this.#show(new Item(this.item.card, this, this.item.earlier));
-    this.stage = null;
+    this.#drawnStage = null;
     this.refresh();
   }
 
@@ -134,11 +149,7 @@ class Screen {
       settings.set("guidelines_closed", event.currentTarget.parentNode.open);
       this.#prebuilt = null;
     };
-    const summary = h(
-      "summary",
-      { onclick: remember, onmousedown: (event) => event.preventDefault() },
-      say("guidelines"),
-    );
+    const summary = h("summary", { onclick: remember, onmousedown: keepFocus }, say("guidelines"));
     const open = settings.get("guidelines_closed") ? null : "";
     return h("details.guidelines", { open }, summary, h("div.prose", { html: setup.guidelines }));
   }
@@ -151,7 +162,7 @@ class Screen {
   refresh() {
     if (!this.ready) return;
     const { desk, item } = this;
-    if (!this.header || this.headed !== desk.setup) this.#drawFrame();
+    if (!this.header || this.#drawnSetup !== desk.setup) this.#drawFrame();
     const abandoned = item && document.hidden && !item.touched && !item.isCorrection && !desk.cards.includes(item.card);
     if (abandoned || ["revoked", "withdrawn"].includes(desk.state)) this.item = null;
     if (!this.item) {
@@ -166,7 +177,8 @@ class Screen {
   #drawFrame() {
     const old = this.header?.element ?? this.frame.querySelector(".top");
     this.header = new Header(this);
-    [this.headed, this.#prebuilt] = [this.desk.setup, null];
+    this.#drawnSetup = this.desk.setup;
+    this.#prebuilt = null;
     if (old) old.replaceWith(this.header.element);
     else this.frame.append(h("div.frame", {}, this.header.element, this.main), this.spoken);
     this.frame.lang = language;
@@ -192,7 +204,8 @@ class Screen {
   }
 
   #show(item) {
-    [this.item, this.stage] = [item, null];
+    this.item = item;
+    this.#drawnStage = null;
     if (item === this.#prebuilt) this.#prebuilt = null;
     for (const criterion of item.card.criteria) this.criteria.set(criterion.name, criterion);
     item.reading.showExact(this.exact);
@@ -208,8 +221,8 @@ class Screen {
 
   #showStage() {
     const stage = stageOf(this);
-    if (JSON.stringify(stage) === this.stage) return;
-    this.stage = JSON.stringify(stage);
+    if (JSON.stringify(stage) === this.#drawnStage) return;
+    this.#drawnStage = JSON.stringify(stage);
     const element = drawStage(this, stage);
     if (this.#place(element)) element.focus({ preventScroll: true });
     if (stage.name !== "loading") this.announce(element.firstChild.textContent);
@@ -220,7 +233,7 @@ class Screen {
     this.refresh();
   }
 
-  #finish(skip) {
+  #finish({ skip }) {
     const { item, desk } = this;
     if (item.taught) return this.#next();
     if (!skip && !item.isComplete()) return;
@@ -248,36 +261,53 @@ class Screen {
     showing?.time(false);
     this.fetching = request;
     this.#next();
-    const found = await request.catch(() => void (this.trouble = say("unreachable")));
+    const found = await request.catch(() => {
+      this.trouble = say("unreachable");
+    });
     if (this.fetching !== request) return;
     this.fetching = null;
-    if (found) this.trouble = "";
-    if (found || showing) this.#show(found ? new Item(found.card, this, found.rating) : showing);
+    if (found) {
+      this.trouble = "";
+      this.#show(new Item(found.card, this, found.rating));
+    } else if (showing) this.#show(showing);
     this.announce(say(found ? "correcting" : "nothing_earlier"));
     this.refresh();
   }
 
+  #toggleExact() {
+    this.exact = !this.exact;
+    this.item?.reading.showExact(this.exact);
+    this.header.update();
+  }
+
+  #toggleAutoAdvance() {
+    this.desk.settings.set("auto_advance", !this.autoAdvance);
+    this.announce(say(this.autoAdvance ? "auto_on" : "auto_off"));
+    this.header.update();
+  }
+
+  #cancelCorrection() {
+    this.desk.drafts.remove(this.item.draftKey);
+    this.#next();
+  }
+
+  /** Whether there is a rater here, and not someone at the door or one who has gone. */
+  get seated() {
+    return Boolean(this.desk.setup) && !["join", "full", "revoked", "withdrawn"].includes(this.desk.state);
+  }
+
   /** Does what a key, or the button that bears it, stands for. Returns false for a key that means nothing now. */
   act(key) {
-    const { item, desk } = this;
-    const seated = desk.setup && !["join", "full", "revoked", "withdrawn"].includes(desk.state);
     if (key === "?") showHelp(this);
-    else if (key === "t") {
-      this.exact = !this.exact;
-      item?.reading.showExact(this.exact);
-      this.header.update();
-    } else if (key === "a") {
-      desk.settings.set("auto_advance", !this.autoAdvance);
-      this.announce(say(this.autoAdvance ? "auto_on" : "auto_off"));
-      this.header.update();
-    } else if (!seated || this.fetching) return false;
+    else if (key === "t") this.#toggleExact();
+    else if (key === "a") this.#toggleAutoAdvance();
+    else if (!this.seated || this.fetching) return false;
     else if (key === "h") showHistory(this);
     else if (key === "u") this.#back();
-    else if (!item) return false;
-    else if (item.isCorrection && key === "s") {
-      desk.drafts.remove(item.draftKey);
-      this.#next();
-    } else if (key === "Enter" || key === "s") this.#finish(key === "s");
-    else return item.act(key);
+    else if (!this.item) return false;
+    else if (key === "s" && this.item.isCorrection) this.#cancelCorrection();
+    else if (key === "s") this.#finish({ skip: true });
+    else if (key === "Enter") this.#finish({ skip: false });
+    else return this.item.act(key);
   }
 }

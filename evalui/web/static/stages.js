@@ -3,37 +3,43 @@ import { withdrawButton } from "./dialogs.js";
 import { button, h, write } from "./dom.js";
 import { say } from "./words.js";
 
+/** The stage's entry in the catalogues. */
+function nameOf({ desk, fetching }) {
+  const { state, progress, failures, setup } = desk;
+  // Nobody is told that they have finished while a rating of theirs is still on its way.
+  const between = fetching || state === "loading" || state === "rating" || (state === "done" && desk.unsent.length);
+  if (between) return failures ? "no_connection" : "loading";
+  if (state === "closed" && !setup.panel) return "review_closed";
+  if (state !== "done") return state;
+  if (setup.panel) return "thanks";
+  if (desk.mode === "adjudicate") return "settled";
+  if (progress?.disputed) return "disputes";
+  return progress?.done ? "done" : "nothing";
+}
+
 /** All that a stage shows. It is drawn again only when this changes, so a form that is half filled in stays. */
-export function stageOf({ desk, fetching }) {
-  const { state, progress, failures, setup, code } = desk;
-  if (fetching || state === "loading" || state === "rating") return { name: failures ? "no_connection" : "loading" };
-  if (state === "join") return { name: state };
-  const forReviewer = { done: desk.mode === "rate" ? "done" : "settled", closed: "review_closed" };
-  const name = (setup?.panel ? { done: "thanks" } : forReviewer)[state] ?? state;
-  const unsent = state === "revoked" ? desk.unsent.length : 0;
-  return {
-    name,
-    code: state === "withdrawn" ? null : code,
-    unsent,
-    elsewhere: progress?.elsewhere,
-    done: progress?.done,
-  };
+export function stageOf(screen) {
+  const name = nameOf(screen);
+  if (["loading", "no_connection", "join", "withdrawn"].includes(name)) return { name };
+  const { code, unsent, progress } = screen.desk;
+  return { name, code, unsent: unsent.length, elsewhere: progress?.elsewhere, done: progress?.done };
 }
 
 export function drawStage(screen, { name, code, unsent, elsewhere, done }) {
   if (name === "join") return joinForm(screen);
   const title = name === "waiting" && elsewhere ? say("waiting_count", { n: elsewhere }) : say(name);
-  const canGoBack = done > 0 && ["done", "settled", "waiting", "thanks"].includes(name);
+  const canGoBack = done > 0 && ["done", "disputes", "settled", "waiting", "thanks"].includes(name);
   return h(
     `div.stage.${name}`,
     { tabindex: -1, "data-stage": name },
     h("h2", {}, title),
     h("p", {}, say(`${name}_detail`)),
-    unsent && h("p", {}, say("kept_unsent", { n: unsent })),
+    name === "revoked" && unsent && h("p", {}, say("kept_unsent", { n: unsent })),
     code && [h("p", {}, say("completion_code")), h("p.code", {}, code)],
     h(
       "div.row",
       {},
+      name === "disputes" && button(say("open_disputes"), () => screen.start("adjudicate"), { kind: "primary" }),
       canGoBack && button(say("back_to_last"), () => screen.act("u"), { key: "U" }),
       ["thanks", "closed", "paused"].includes(name) && withdrawButton(screen),
     ),
@@ -47,20 +53,12 @@ function joinForm({ desk }) {
   const ask = ({ question, options }, index) => {
     const choice = (option) => {
       const checked = answers.get(question) === option ? "" : null;
-      const radio = h("input", {
-        type: "radio",
-        name: `intake-${index}`,
-        checked,
-        onchange: () => answers.set(question, option),
-      });
+      const onchange = () => answers.set(question, option);
+      const radio = h("input", { type: "radio", name: `intake-${index}`, checked, onchange });
       return h("label.tick", { dir: "auto" }, radio, option);
     };
-    return h(
-      "fieldset",
-      {},
-      h("legend", { dir: "auto" }, question, h("small", {}, ` ${say("optional")}`)),
-      options.map(choice),
-    );
+    const legend = h("legend", { dir: "auto" }, question, h("small", {}, ` ${say("optional")}`));
+    return h("fieldset", {}, legend, options.map(choice));
   };
 
   async function join() {

@@ -22,7 +22,10 @@ export class Store {
   }
 
   set(key, value) {
-    const stored = this.#attempt((local) => local.setItem(this.prefix + key, JSON.stringify(value)) ?? true);
+    const stored = this.#attempt((local) => {
+      local.setItem(this.prefix + key, JSON.stringify(value));
+      return true;
+    });
     if (stored) this.unstored.delete(key);
     else this.unstored.set(key, value);
   }

@@ -2,8 +2,15 @@
 
 const KEPT = 50;
 
+/** In a list that starts with the newest, the entry rated before a deal. Without a deal, the newest. */
+function previous(entries, deal) {
+  if (deal === undefined) return entries[0];
+  const index = entries.findIndex((entry) => entry.deal === deal);
+  return index < 0 ? undefined : entries[index + 1];
+}
+
 export class Trail {
-  /** {card, rating}, newest first. */
+  /** {deal, card, rating}, newest first. */
   #recent = [];
 
   constructor(desk) {
@@ -11,25 +18,19 @@ export class Trail {
   }
 
   add(card, rating) {
-    const known = this.#find(card.deal);
+    const known = this.#recent.find((entry) => entry.deal === card.deal);
     if (known) known.rating = rating;
-    else this.#recent = [{ card, rating }, ...this.#recent.slice(0, KEPT)];
+    else this.#recent = [{ deal: card.deal, card, rating }, ...this.#recent.slice(0, KEPT)];
   }
 
-  #find(deal) {
-    return this.#recent.find((entry) => entry.card.deal === deal);
-  }
-
-  /** The item rated before this deal (the last one, without a deal), if this tab holds it. */
+  /** The item rated before this deal, if this tab holds it. */
   heldBefore(deal) {
-    const index = this.#recent.findIndex((entry) => entry.card.deal === deal);
-    return deal === undefined || index >= 0 ? this.#recent[index + 1] : undefined;
+    return previous(this.#recent, deal);
   }
 
   async fetchBefore(deal) {
     const { rows } = await this.page(null);
-    const index = rows.findIndex((row) => row.deal === deal);
-    const row = deal === undefined || index >= 0 ? rows[index + 1] : undefined;
+    const row = previous(rows, deal);
     return row && this.open(row.deal);
   }
 

@@ -20,7 +20,10 @@ export async function loadWords(chosen) {
   const browser = navigator.languages.flatMap((tag) => [tag.toLowerCase(), tag.split("-")[0]]);
   const code = [chosen, settings.get("language"), ...browser, "en"].find((code) => Object.hasOwn(offered, code));
   words = { ...english, ...(await load(`locales/${code}.json`)) };
-  [language, languages, numbers, plurals] = [code, offered, new Intl.NumberFormat(code), new Intl.PluralRules(code)];
+  language = code;
+  languages = offered;
+  numbers = new Intl.NumberFormat(code);
+  plurals = new Intl.PluralRules(code);
   if (chosen) settings.set("language", chosen);
 }
 
