@@ -44,6 +44,15 @@ class Criterion(Typed):
         return fingerprint(self.type, self.question, self.choices())
 
     @property
+    def measured_as(self) -> str:
+        """The `type` in a ratings file. Agreement knows only the built-in types, so a new one goes as the nearest."""
+        if self.on_pairs:
+            return "pairwise"
+        if self.widget == "one":
+            return "choice" if self.level == "nominal" else "scale"
+        return {"many": "tags", "spans": "spans", "text": "rewrite"}[self.widget]
+
+    @property
     def gates(self) -> bool:
         """Whether an output has to meet this criterion to pass."""
         return False

@@ -10,6 +10,10 @@ class PassFail(Criterion):
         return [Option("pass", "Pass"), Option("fail", "Fail")]
 
     @property
+    def measured_as(self) -> str:
+        return "pass_fail"
+
+    @property
     def gates(self) -> bool:
         return True
 

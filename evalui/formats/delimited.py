@@ -9,8 +9,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import chardet
-
 from evalui.formats import grid, limits
 from evalui.formats.source import TOO_LONG, Source
 from evalui.records import Row, text_of
@@ -52,6 +50,8 @@ def open_table(source: Source) -> Iterator[grid.Table]:
 
 def _encoding(path: Path) -> str:
     """Lines in plain ASCII are left out, or a few in Russian would be outvoted. Zero bytes are a sign of UTF-16."""
+    import chardet  # an export has no need of it
+
     with path.open("rb") as file:
         telling = (line for line in file if not line.isascii() or line.count(0) > 1)
         sample = b"".join(islice(telling, SAMPLE_LINES))

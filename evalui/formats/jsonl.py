@@ -39,7 +39,17 @@ def parse_leniently(text: str) -> Any:
 
 
 def described(error: json.JSONDecodeError) -> str:
-    return f"not valid JSON at character {error.colno}: {error.msg.removesuffix(' at')}"
+    """Python's words for the commonest slips, such as "Expecting value", do not name them."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith("```"):
+        cause = "remove the code fence"
+    elif after.startswith(("//", "/*", "#")):
+        cause = "JSON has no comments"
+    elif before.endswith(",") and after.startswith(("]", "}")):
+        cause = "remove the comma before the closing bracket"
+    else:
+        cause = error.msg.removesuffix(" at")
+    return f"not valid JSON at character {error.colno}: {cause}"
 
 
 def read(source: Source) -> Iterator[Row]:

@@ -10,8 +10,9 @@ from evalui.errors import FileError
 from evalui.formats import limits
 from evalui.records import EXPECTED_COLUMNS, ID_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, Row, to_json
 
+ROLE_COLUMNS = ID_COLUMNS + INPUT_COLUMNS + EXPECTED_COLUMNS + OUTPUT_COLUMNS
 RATINGS_COLUMNS = ("rater", "value", "criterion", "kind", "purpose")
-USUAL_COLUMNS = frozenset(ID_COLUMNS + INPUT_COLUMNS + EXPECTED_COLUMNS + OUTPUT_COLUMNS + RATINGS_COLUMNS)
+USUAL_COLUMNS = frozenset(ROLE_COLUMNS + RATINGS_COLUMNS)
 
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 TOO_LONG = f"is longer than the limit of {limits.CELL_CHARACTERS:,} characters"

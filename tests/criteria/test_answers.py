@@ -1,6 +1,6 @@
 import pytest
 
-from evalui.criteria import CRITERION_TYPES
+from evalui.criteria import CRITERION_TYPES, Criterion
 
 TAGS = CRITERION_TYPES["tags"](name="faults", options=["Грубо", "Wordy", "[other]"])
 SPANS = CRITERION_TYPES["spans"](name="errors", options=["wrong", "old"])
@@ -55,3 +55,12 @@ def test_spans_need_a_majority(votes, settled):
 def test_options_must_differ(options):
     with pytest.raises(ValueError, match="must differ"):
         CRITERION_TYPES["choice"](name="c", options=options)
+
+
+def test_a_new_type_is_measured_as_the_nearest_built_in_one():
+    class Stars(Criterion):
+        level = "ordinal"
+
+    assert Stars(name="stars", type="stars").measured_as == "scale"
+    for name in ("pass_fail", "scale", "choice", "tags", "pairwise", "spans", "rewrite"):
+        assert CRITERION_TYPES[name].model_construct().measured_as == name

@@ -9,22 +9,11 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from evalui.formats.source import Source
-from evalui.records import (
-    EXPECTED_COLUMNS,
-    ID_COLUMNS,
-    INPUT_COLUMNS,
-    OUTPUT_COLUMNS,
-    Row,
-    fingerprint,
-    fold,
-    is_blank,
-    text_of,
-)
+from evalui.formats.source import ROLE_COLUMNS, Source
+from evalui.records import ID_COLUMNS, Row, by_folded_name, fingerprint, fold, is_blank, text_of
 
 Shape = TypeVar("Shape")
 
-ROLE_COLUMNS = ID_COLUMNS + INPUT_COLUMNS + EXPECTED_COLUMNS + OUTPUT_COLUMNS
 CORRECT = {"name": "correct", "type": "pass_fail", "question": "Is the answer right?"}
 BETTER = {"name": "preference", "type": "pairwise", "question": "Which answer is better?"}
 LONGEST_NAME = 120
@@ -134,7 +123,7 @@ def take(cells: dict[str, Any], names: Iterable[str]) -> Any:
 
 
 def column_among(cells: Collection[str], names: Iterable[str]) -> str | None:
-    spelled = {fold(column): column for column in cells}
+    spelled = by_folded_name(tuple(cells))
     return next((spelled[name] for name in names if name in spelled), None)
 
 
