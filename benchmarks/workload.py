@@ -12,7 +12,7 @@ import msgspec
 
 RATERS_AN_ITEM = 2
 VALUES = {"verdict": ["pass", "fail"], "accuracy": list("12345"), "clarity": list("12345")}
-WORDS = (  # noqa: SIM905
+WORDS = (
     "policy refund account invoice customer window request review balance payment "
     "the a of to and within after before must may support order days receipt"
 ).split()

@@ -238,5 +238,6 @@ def load(path: Path) -> Eval:
     except UnicodeDecodeError:
         raise FileError(path.name, ["save it as UTF-8, which TOML requires"]) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = ". Write a path with / or in 'single quotes'" * bool(re.search("Unescaped|hex value", str(error)))
+        has_backslash = re.search("Unescaped|hex value", str(error))
+        hint = ". Write a path with / or in 'single quotes'" if has_backslash else ""
         raise FileError(path.name, [f"not valid TOML: {error}{hint}"]) from None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from evalui import spec as specs
 from evalui.errors import RunStopped
 from evalui.pipeline import applying, running
-from evalui.pipeline.importing import Progress
+from evalui.pipeline.importing import Progress, quietly
 from evalui.store import Db, evals
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def run_file(
     *,
     overwrite: bool = False,
     reworded: Collection[str] = (),
-    progress: Progress = applying.quietly,
+    progress: Progress = quietly,
     tell: Callable[[str], None] = lambda message: None,
 ) -> running.Outcome:
     spec = specs.load(path)

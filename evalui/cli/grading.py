@@ -1,6 +1,7 @@
 """Commands that grade and report."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,8 +24,11 @@ from evalui.errors import EvaluiError
 
 if TYPE_CHECKING:
     from evalui.reports.report import Report
+    from evalui.stats.agreement import Agreement
     from evalui.store import Db
     from evalui.store.evals import Saved
+
+IDS_SHOWN = 30
 
 
 def _print_report(db: "Db", saved: "Saved", as_json: bool) -> "Report":
@@ -139,7 +143,8 @@ def compare(base: str, new: str, path: Path, name: str | None, as_json: bool) ->
         return show_json(found.to_dict())
     show(found.summary)
     for title, ids in (("Fixed", list(found.fixed)), ("Broken", list(found.broken))):
-        show(f"{title}: {len(ids):,}" + f" ({', '.join(ids[:30])}{', ...' * (len(ids) > 30)})" * bool(ids))
+        listed = ", ".join(ids if len(ids) <= IDS_SHOWN else [*ids[:IDS_SHOWN], "..."])
+        show(f"{title}: {len(ids):,} ({listed})" if ids else f"{title}: 0")
     return show(f"\n{found.diff}".rstrip())
 
 
@@ -166,18 +171,21 @@ def grade(
     from evalui import spec
     from evalui.checks.assertions import is_assertion_column
     from evalui.cli.printing import failure, headline
+    from evalui.formats.tools.bundle import safe_name
     from evalui.pipeline import applying
     from evalui.reports.report import report
     from evalui.store import Db
 
     outputs = outputs or cases
-    title = outputs.stem.replace("@", " ").strip()[:200]
-    system = {"name": "outputs" if title in ("", "tie") else title, "outputs": str(outputs)}
-    given = {"name": "grade", "cases": str(cases), "checks": [{"type": kind}]}
-    given |= {"systems": [system | ({"extract": {"tag": extract_tag}} if extract_tag else {})]}
-    made = spec.parse(
-        given | {"labels": [label.strip() for label in labels.split(",")] if labels else []}, "The options"
-    )
+    extract = {"tag": extract_tag} if extract_tag else None
+    given = {
+        "name": "grade",
+        "cases": str(cases),
+        "labels": [label.strip() for label in labels.split(",")] if labels else [],
+        "systems": [{"name": safe_name(outputs.stem), "outputs": str(outputs), "extract": extract}],
+        "checks": [{"type": kind}],
+    }
+    made = spec.parse(given, "The options")
     with TemporaryDirectory() as scratch, Db(Path(scratch, "grade.db"), create=True) as db:
         saved, notes = applying.apply(db, made, applying.files_of(made, Path()))
         graded = report(db, saved)
@@ -222,15 +230,18 @@ def agreement(ratings: Path | None, path: Path, name: str | None, as_json: bool,
         tell(note)
     if as_json:
         return show_json(found.to_dict())
-    for title, criterion in found.criteria.items():
-        show(
-            f"{title} ({criterion.level}): {criterion.items:,} items, {criterion.raters:,} raters, "
-            f"{criterion.ratings:,} ratings"
-        )
-        show(f"  {criterion.summary}\n  Krippendorff's alpha: {criterion.alpha.text('.4f')}")
-        show(f"  Raw agreement: {criterion.raw.text()}\n  Gwet: {criterion.gwet.text('.4f')}")
-        for line in filter(
-            None, [criterion.advice, *(f"{j}: {judge.summary}" for j, judge in criterion.judges.items())]
-        ):
-            show(f"  {line}")
-    return None
+    return show("\n".join(_agreement_lines(found)))
+
+
+def _agreement_lines(found: "Agreement") -> Iterator[str]:
+    for title, measured in found.criteria.items():
+        sizes = f"{measured.items:,} items, {measured.raters:,} raters, {measured.ratings:,} ratings"
+        yield f"{title} ({measured.level}): {sizes}"
+        yield f"  {measured.summary}"
+        yield f"  Krippendorff's alpha: {measured.alpha.text('.4f')}"
+        yield f"  Raw agreement: {measured.raw.text()}"
+        yield f"  Gwet: {measured.gwet.text('.4f')}"
+        if measured.advice:
+            yield f"  {measured.advice}"
+        for name, judge in measured.judges.items():
+            yield f"  {name}: {judge.summary}"

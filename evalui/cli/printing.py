@@ -45,7 +45,7 @@ def report_lines(db: Db, report: Report) -> Iterator[str]:
     yield " ".join(f"{stage}: {count:,}." for stage, count in sentences.stages(report).items())
     if unsure := sum(int((found.rows.lane == "unsure").sum()) for found in report.scores):
         yield f"The judge gave no verdict on {counted(unsure, 'output')}. The Judge page says why."
-    passes_or_fails = funnel.by_code or report.standing.gates("both", "people", "judge") or not saved.rubric
+    passes_or_fails = funnel.by_code or report.standing.has_gates or not saved.rubric
     for found in report.scores:
         yield f"\n{found.system.title}: {headline(found) if passes_or_fails else counted(len(found.rows), 'output')}"
         yield from (f"  {line}" for line in sentences.details(found))

@@ -9,7 +9,7 @@ from evalui.errors import FileError
 from evalui.formats.tools import Bundle, ImportedRating
 from evalui.formats.tools.bundle import CORRECT
 from evalui.pipeline import applying, routing
-from evalui.pipeline.importing import Progress
+from evalui.pipeline.importing import Changes, Progress, quietly
 from evalui.pipeline.sources import Source
 from evalui.records import batched, counted, fingerprint, text_of
 from evalui.review import queue as needing
@@ -17,11 +17,10 @@ from evalui.store import Db, cases, evals, items, people, plans, queue, ratings
 from evalui.store.evals import Saved
 
 
-def bring_in(
-    db: Db, bundle: Bundle, name: str | None = None, progress: Progress = applying.quietly
-) -> tuple[Saved, list[str]]:
+def bring_in(db: Db, bundle: Bundle, name: str | None = None, progress: Progress = quietly) -> tuple[Saved, list[str]]:
     """Importing again adds only what is new, and keeps what has been set up since."""
-    name, sources, systems = name or bundle.name, {"cases.jsonl": Source.of_rows("cases.jsonl", bundle.cases)}, []
+    name = name or bundle.name
+    sources, systems = {"cases.jsonl": Source.of_rows("cases.jsonl", bundle.cases)}, []
     for number, (system, rows) in enumerate(bundle.outputs.items(), 1):
         file = f"outputs-{number}.jsonl"
         sources[file] = Source.of_rows(file, rows)
@@ -46,7 +45,7 @@ def bring_in(
     return evals.get(db, saved.id), [f"Read as {bundle.tool}.", *bundle.notes, *notes]
 
 
-def bring_in_table(db: Db, source: Source, name: str, progress: Progress = applying.quietly) -> tuple[Saved, list[str]]:
+def bring_in_table(db: Db, source: Source, name: str, progress: Progress = quietly) -> tuple[Saved, list[str]]:
     """A plain table of cases, and perhaps outputs. A new eval asks one question of them, so that rating can start."""
     given: dict[str, Any] = {"name": name, "rubric": [CORRECT]}
     if name in evals.all_names(db):
@@ -64,11 +63,9 @@ def _answers(spec: specs.Eval, rating: ImportedRating, output: str) -> dict[str,
 
 
 def add_ratings(db: Db, saved: Saved, given: Iterable[ImportedRating]) -> str:
-    """Each has an id made of its content, so none is stored twice."""
     systems = {system.spec.name: system.id for system in cases.systems(db, saved.id) if system.current}
     located, pool = plans.items_by_case(db, saved), people.pool(db, saved.pool)
-    versions = {version.criterion.name: version.id for version in saved.rubric}
-    added = known = unplaced = 0
+    changes, unplaced = Changes(), 0
     for batch in batched(given, 200):
         with db.write():
             for rating in batch:
@@ -77,26 +74,33 @@ def add_ratings(db: Db, saved: Saved, given: Iterable[ImportedRating]) -> str:
                 item_id = located.get((rating.case, second, first) if swapped else (rating.case, first, second))
                 if item_id is None:
                     unplaced += 1
-                    continue
-                output = next(iter(items.load(db, [item_id])[item_id].texts), "")
-                answers = _answers(saved.spec, rating, output).items()
-                stored = {versions[name]: other_side(value) if swapped else value for name, value in answers}
-                rater_id = people.named(db, pool.id, rating.rater) or people.add_rater(
-                    db, pool.id, rating.rater, "judge" if rating.kind == "judge" else "imported"
-                )
-                uid = f"{fingerprint(rating.rater, item_id, stored, rating.comment):x}"
-                if ratings.exists_on_item(db, item_id, uid):
-                    known += 1
-                    continue
-                deal = queue.deal(
-                    db, queue.add_deal(db, rater_id, item_id, dict.fromkeys(stored, "imported"), "imported", False)
-                )
-                assert deal
-                ratings.add(db, uid, ratings.Rating(deal, stored, rating.comment, False, False, rating.seconds, 0))
-                queue.set_state(db, deal.id, "rated")
-                people.count_done(db, rater_id)
-                needing.refresh(db, saved, pool, item_id)
-                added += 1
+                elif _add_rating(db, saved, rating, item_id, swapped):
+                    needing.refresh(db, saved, pool, item_id)
+                    changes.new += 1
+                else:
+                    changes.same += 1
             evals.touch(db, saved.id)
-    left_out = f" Left out {counted(unplaced, 'rating')} on a missing output or on two equal ones." * bool(unplaced)
-    return f"Ratings: {added:,} new" + f", {known:,} there already" * bool(known) + "." + left_out
+    if unplaced:
+        left_out = f"Left out {counted(unplaced, 'rating')} on a missing output or on two equal ones."
+        return f"{changes.told('Ratings')} {left_out}"
+    return changes.told("Ratings")
+
+
+def _add_rating(db: Db, saved: Saved, rating: ImportedRating, item_id: int, swapped: bool) -> bool:
+    """False if it is there already: its id is made of its content."""
+    output = next(iter(items.load(db, [item_id])[item_id].texts), "")
+    ids = {version.criterion.name: version.id for version in saved.rubric}
+    given = _answers(saved.spec, rating, output)
+    answers = {ids[name]: other_side(value) if swapped else value for name, value in given.items()}
+    uid = f"{fingerprint(rating.rater, item_id, answers, rating.comment):x}"
+    if ratings.exists_on_item(db, item_id, uid):
+        return False
+    role = "judge" if rating.kind == "judge" else "imported"
+    rater_id = people.named(db, saved.pool, rating.rater) or people.add_rater(db, saved.pool, rating.rater, role)
+    deal_id = queue.add_deal(db, rater_id, item_id, dict.fromkeys(answers, "imported"), "imported", False)
+    deal = queue.deal(db, deal_id)
+    assert deal
+    ratings.add(db, uid, ratings.Rating(deal, answers, rating.comment, False, False, rating.seconds, 0))
+    queue.set_state(db, deal_id, "rated")
+    people.count_done(db, rater_id)
+    return True

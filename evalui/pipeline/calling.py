@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Protocol
 
 from evalui.errors import EvaluiError, RunStopped
 from evalui.llm import batches, prices
 from evalui.llm.calls import Call, call_all
-from evalui.records import Reply, batched, counted
+from evalui.records import Reply, counted
 from evalui.store import Db, runs
 from evalui.store.evals import Saved
 
@@ -27,11 +28,9 @@ class Stage(Protocol):
     def store(self, replies: list[tuple[Any, Reply]]) -> None: ...
 
 
-def estimate(stage: Stage, saved: Saved, *, batch: bool = False) -> str | None:
+def estimate(stage: Stage, count: int, saved: Saved, *, batch: bool = False) -> str:
     """The calls that are left and what they should cost, in words, from the first few hundred."""
-    if not (count := stage.count()):
-        return None
-    costs = [prices.estimate(call.params, saved.spec.prices) for call in next(batched(stage.calls(), 200))]
+    costs = [prices.estimate(call.params, saved.spec.prices) for call in islice(stage.calls(), 200)]
     if None in costs:
         return f"{stage.name}: {counted(count, 'call')}, at a price that is not known."
     scale = count / len(costs) * (prices.BATCH_SHARE if batch else 1)
@@ -52,10 +51,12 @@ class Caller:
     failures: list[str] = field(default_factory=list)
     _cancelled: bool = False
 
-    def complete(self, stage: Stage) -> None:
+    def complete(self, stage: Stage, total: int) -> None:
         """Raises RunStopped if it has to end early. All that was paid for is stored by then."""
-        self._await_batches(stage)
-        if not (total := stage.count()):
+        if runs.batches(self.db, self.saved.id, stage.name):  # of an earlier run, and not to be paid for twice
+            self._await_batches(stage)
+            total = stage.count()
+        if not total:
             return
         self._require_prices()
         if self.batch:
@@ -118,7 +119,6 @@ class Caller:
             self._await_batches(stage)
 
     def _await_batches(self, stage: Stage) -> None:
-        """Any run collects the batches of an earlier one, so that none is paid for twice."""
         pending = runs.batches(self.db, self.saved.id, stage.name)
         total, pause = sum(map(len, pending.values())), 0.1
         while pending:

@@ -1,11 +1,11 @@
 """Changing cases in the workspace: a corrected or new case, and the expected answers that people wrote."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from evalui.errors import EvaluiError
 from evalui.pipeline.vetting import Vetter
-from evalui.records import NOT_APPLICABLE, Case, to_json
+from evalui.records import NOT_APPLICABLE, Case
 from evalui.review import labels
 from evalui.store import Db, cases, evals, items, people, queue, ratings, staging
 from evalui.store.evals import Saved
@@ -60,19 +60,18 @@ def _written(db: Db, saved: Saved) -> Iterator[tuple[items.Item, Case, Any]]:
             yield item, case, label.value
 
 
-def _put(db: Db, saved: Saved, revised: Iterable[Case], **marks: Any) -> None:
-    revised, writer = list(revised), staging.Writer(db, saved.id)
-    slots, versions = cases.history(db, saved.id)
+def _put(db: Db, saved: Saved, revised: list[Case], **marks: Any) -> None:
+    writer = staging.Writer(db, saved.id)
+    ids = [writer.case(case)[0] for case in revised]
     placed = cases.by_key(db, saved.case_set, (case.key for case in revised))
     columns = dict.fromkeys([*saved.columns, *(column for case in revised for column in case.fields)])
     with db.write():
-        for case in revised:
-            stored = to_json(case.fields)
-            version = staging.digest_of(f"{case.key}\n{stored}")
-            case_id = versions.get(version) or writer.case(case.key, slots.get(case.key), version, stored)
-            writer.flush()
-            end = cases.count(db, saved.case_set)
-            position, number = placed[case.key][:2] if case.key in placed else (end, end + 1)
-            cases.put(db, saved.case_set, position, case_id, number)
+        writer.flush()
+        for case, case_id in zip(revised, ids, strict=True):
+            if old := placed.get(case.key):
+                cases.put(db, saved.case_set, old.position, case_id, old.number)
+            else:
+                end = cases.count(db, saved.case_set)
+                cases.put(db, saved.case_set, end, case_id, end + 1)
         evals.update(db, saved.id, columns=list(columns), **marks)
         evals.touch(db, saved.id)

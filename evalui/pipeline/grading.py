@@ -1,7 +1,8 @@
 """What an eval's checks, taken together, say of an output."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from evalui.checks import Check, Verdict
 from evalui.checks.assertions import Assertions, is_assertion_column
@@ -10,19 +11,21 @@ from evalui.records import Case, fingerprint, from_json, text_of, to_json
 from evalui.spec import System
 from evalui.store import Db, plans
 from evalui.store.evals import Saved
+from evalui.store.plans import Result
 
 LONGEST_KEPT = 200  # of an expected or extracted answer, for tables by class
 
 
-class Grade(NamedTuple):
-    status: str  # pass, fail or format where code settles it; otherwise rest
-    expected: str | None = None
-    answer: str | None = None
-    verdicts: str | None = None  # [[check's title, status, reason]], as JSON
-
-
 def checks_of(saved: Saved) -> list[Check]:
     return [*saved.spec.checks, *([Assertions()] if any(map(is_assertion_column, saved.columns)) else [])]
+
+
+def expected_value(checks: Iterable[Check], case: Case) -> Any:
+    """What the first check that compares would compare an output with."""
+    for check in checks:
+        if check.applies_to(case) and (value := check.expected_value(case)) is not None:
+            return value
+    return None
 
 
 class Grader:
@@ -36,8 +39,9 @@ class Grader:
         self.checks = [(check, check.title, check.is_deciding(has_rubric)) for check in checks]
         self._fresh: list[tuple[int, str]] = []
 
-    def grade(self, case: Case, output: str, system: System) -> Grade:
-        failure, passed, doubt, compared, verdicts = None, False, False, (None, None), []
+    def grade(self, result: Result, case: Case, output: str, system: System) -> None:
+        """Fills in the result's status, each check's verdict, and what the first check with an answer compared."""
+        failure, passed, in_doubt, verdicts = None, False, False, []
         for check, title, decides in self.checks:
             verdict = self._python(check, case, output, system) if check.type == "python" else None
             status, reason, answer = verdict or check.grade(case, output, system.extract)
@@ -47,18 +51,18 @@ class Grader:
             if status == "pass":
                 passed |= decides
             elif status == "error" or check.on_fail == "review":
-                doubt = True
+                in_doubt = True
             else:
                 failure = failure or status
-            if compared[0] is None and check.uses_expected and (expected := check.expected_value(case)) is not None:
-                compared = (text_of(expected)[:LONGEST_KEPT], answer and answer[:LONGEST_KEPT])  # type: ignore[assignment]
-        settled = failure or ("pass" if passed and not doubt else "rest")
-        return Grade(settled, *compared, to_json(verdicts) if verdicts else None)
+            if result.expected is None and (expected := check.expected_value(case)) is not None:
+                result.expected, result.answer = text_of(expected)[:LONGEST_KEPT], answer and answer[:LONGEST_KEPT]
+        result.status = failure or ("pass" if passed and not in_doubt else "rest")
+        result.verdicts = to_json(verdicts) if verdicts else None
 
     def expected(self, case: Case) -> str | None:
         """What an output would be compared with, were there one."""
-        values = (check.expected_value(case) for check, _, _ in self.checks if check.applies_to(case))
-        return next((text_of(value)[:LONGEST_KEPT] for value in values if value is not None), None)
+        value = expected_value((check for check, _, _ in self.checks), case)
+        return None if value is None else text_of(value)[:LONGEST_KEPT]
 
     def _python(self, check: Check, case: Case, output: str, system: System) -> Verdict | None:
         digest = fingerprint(check.model_dump_json(), case.fields, output, repr(system.extract))

@@ -1,18 +1,23 @@
 """Staging the cases and outputs of files. Nothing here is visible until `applying` publishes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from evalui.errors import FileError
 from evalui.pipeline.sources import RECORDED, Keys, Source, column_among, reply_of
 from evalui.pipeline.vetting import Vetter
-from evalui.records import ID_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, Case, counted, fingerprint, fold, text_of, to_json
+from evalui.records import ID_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, Case, Reply, counted, fingerprint, fold, text_of
 from evalui.spec import Eval, System
 from evalui.store import cases
 from evalui.store.staging import Writer, digest_of
 
 Progress = Callable[[str, int, int], None]  # stage, done, total (0 where it is not known)
+Index = dict[str, tuple[int, int]]  # a case's key to its id and slot
+
+
+def quietly(stage: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""
 
 
 @dataclass
@@ -25,45 +30,45 @@ class Changes:
     def __bool__(self) -> bool:
         return bool(self.new or self.changed or self.gone)
 
+    def count(self, before: object, now: object) -> None:
+        if before is None:
+            self.new += 1
+        elif before == now:
+            self.same += 1
+        else:
+            self.changed += 1
+
     def told(self, what: str) -> str:
         parts = {"new": self.new, "changed": self.changed, "there already": self.same, "gone": self.gone}
-        return f"{what}: " + ", ".join(f"{count:,} {word}" for word, count in parts.items() if count) + "."
+        listed = ", ".join(f"{count:,} {word}" for word, count in parts.items() if count)
+        return f"{what}: {listed or 'none'}."
 
 
-@dataclass
 class Outputs:
     """A new version of a system that comes from a file."""
 
-    writer: Writer
-    system: System
-    version: int
-    earlier: dict[tuple[int, int], tuple[int | None, int | None]]
-    changes: Changes = field(default_factory=Changes)
+    def __init__(self, writer: Writer, system: System, version: int, earlier_id: int | None) -> None:
+        self.writer, self.system = writer, system
+        self.id = writer.system(system, version)
+        self.names = (fold(system.column),) if system.column else OUTPUT_COLUMNS  # that its column may have
+        self.changes = Changes()
+        self._earlier = cases.digests(writer.db, earlier_id)
+        self._has_column = False
 
-    def __post_init__(self) -> None:
-        self.id = self.writer.system(self.system, self.version)
-        self.names = (fold(self.system.column),) if self.system.column else OUTPUT_COLUMNS
-        self.found = False
-
-    def add(self, case_id: int, slot: int, repeat: int, output: Any, cells: dict[str, Any]) -> None:
-        self.found = True
-        reply = reply_of(cells, output) if cells else None
-        if output is None and not (reply and reply.error):
+    def add(self, case_id: int, slot: int, repeat: int, output: Any, recorded: Reply | None) -> None:
+        self._has_column = True
+        failed = recorded is not None and recorded.error
+        if output is None and not failed:
             return
         text = text_of(output)
-        digest = None if reply and reply.error else digest_of(text)
-        before = self.earlier.pop((slot, repeat), None)
-        if before is None:
-            self.changes.new += 1
-        elif before[0] == digest:
-            self.changes.same += 1
+        digest = 0 if failed else digest_of(text)
+        digest_before, text_id = self._earlier.pop((slot, repeat), (None, 0))
+        self.changes.count(digest_before, digest)
+        if recorded:
+            self.writer.reply(self.id, slot, repeat, None, case_id, recorded)
         else:
-            self.changes.changed += 1
-        if reply:
-            self.writer.reply(self.id, slot, repeat, None, case_id, reply)
-        elif digest is not None:
-            text_id = (before and before[0] == digest and before[1]) or self.writer.text(text)
-            self.writer.bare_output(self.id, slot, repeat, case_id, text_id, digest)
+            text_id = text_id if digest == digest_before else self.writer.text(text)
+            self.writer.output(self.id, slot, repeat, case_id, text_id, digest)
 
     def is_mine(self, cells: dict[str, Any], columns: tuple[str, ...]) -> bool:
         """A file may hold several systems, told apart by its `system` column."""
@@ -71,77 +76,67 @@ class Outputs:
         return not column or text_of(cells[column]).strip() == self.system.name
 
     def finish(self, source: Source, columns: tuple[str, ...]) -> None:
-        if not self.found:
-            sought = f'"{self.system.column}"' if self.system.column else f"named {' or '.join(OUTPUT_COLUMNS)}"
-            cause = f"there is no column {sought}. It has: {', '.join(columns)}"
-            if column_among(columns, self.names):
-                cause = f'no row has "{self.system.name}" in its `system` column'
-            raise FileError(source.name, [cause])
-        self.changes.gone = len(self.earlier)
+        self.changes.gone = len(self._earlier)
+        if self._has_column:
+            return
+        if column_among(columns, self.names):
+            raise FileError(source.name, [f'no row has "{self.system.name}" in its `system` column'])
+        sought = f'"{self.system.column}"' if self.system.column else f"named {' or '.join(OUTPUT_COLUMNS)}"
+        raise FileError(source.name, [f"there is no column {sought}. It has: {', '.join(columns)}"])
+
+
+@dataclass(frozen=True)
+class StagedCases:
+    case_set: int
+    index: Index
+    changes: Changes
 
 
 def stage_cases(
-    writer: Writer, spec: Eval, source: Source, within: list[Outputs], earlier_set: int | None, progress: Progress
-) -> tuple[int, dict[str, tuple[int, int]], Changes, Vetter]:
-    """The new set's id, each key's (case id, slot), what changed, and what was seen of the columns.
-
-    `within` are the systems whose outputs are columns of the same file.
-    """
-    db, case_set, keys, vetter, changes = writer.db, writer.new_id(), Keys(), Vetter(spec), Changes()
-    earlier = cases.index(db, earlier_set)
-    slots, versions = cases.history(db, writer.eval_id)
-    index: dict[str, tuple[int, int]] = {}
+    writer: Writer, vetter: Vetter, source: Source, within: list[Outputs], earlier: Index, progress: Progress
+) -> StagedCases:
+    """`within` are the systems whose outputs are columns of the same file."""
+    case_set, keys, changes = writer.new_id(), Keys(), Changes()
+    index: Index = {}
     problems: list[str] = []
     columns: tuple[str, ...] = ()
-    answers: list[str | None] = []
-    not_fields: set[Any] = set()
-    says_how = False  # whether the rows tell how their output was made
-    headers = [name for prompt in vetter.prompts for name in prompt.names] + [o.names[0] for o in within]
-    for number, cells in source.read(spec.columns, headers, problems):
-        if (shape := tuple(cells)) != columns:
-            columns, answers = shape, [column_among(shape, outputs.names) for outputs in within]
-            not_fields = {column_among(columns, ID_COLUMNS), *answers} - {None}
-            says_how = len(within) == 1 and not set(RECORDED).isdisjoint(columns)
+    headers = [name for prompt in vetter.prompts for name in prompt.names] + [outputs.names[0] for outputs in within]
+    for number, cells in source.read(vetter.spec.columns, headers, problems):
+        if tuple(cells) != columns:
+            columns = tuple(cells)
+            output_columns = [column_among(columns, outputs.names) for outputs in within]
+            not_fields = set(filter(None, [column_among(columns, ID_COLUMNS), *output_columns]))
+            records_how = len(within) == 1 and not set(RECORDED).isdisjoint(columns)
         try:
-            key = keys.of(cells, columns, answers)
+            key = keys.of(cells, columns, output_columns)
             if key in index:
                 raise ValueError(f'the id "{key}" is used twice')
         except ValueError as problem:
             problems.append(f"{source.at(number)}: {problem}")
             continue
-        fields = dict(cells)
-        for column in not_fields:
-            del fields[column]
-        if cause := vetter.problem_with(Case(key, fields)):
+        case = Case(key, dict(cells))
+        for name in not_fields:
+            del case.fields[name]
+        if cause := vetter.problem_with(case):
             problems.append(f'{source.at(number)} (id "{key}"): {cause}')
-        stored = to_json(fields)
-        version = digest_of(f"{key}\n{stored}")
-        case_id = versions.get(version) or writer.case(key, slots.get(key), version, stored)
+        case_id, slot = stored = writer.case(case)
         writer.place(case_set, len(index), case_id, number)
-        slot = slots.get(key, case_id)
-        index[key] = (case_id, slot)
-        if (before := earlier.pop(key, None)) is None:
-            changes.new += 1
-        elif before[0] == case_id:
-            changes.same += 1
-        else:
-            changes.changed += 1
-        for outputs, column in zip(within, answers, strict=True):
+        index[key] = stored
+        changes.count(earlier.get(key), stored)
+        for outputs, column in zip(within, output_columns, strict=True):
             if column and outputs.is_mine(cells, columns):
-                outputs.add(case_id, slot, 0, cells[column], cells if says_how else {})
+                outputs.add(case_id, slot, 0, cells[column], reply_of(cells, cells[column]) if records_how else None)
         if writer.flush_if_full(len(index)):
             progress(f"Reading {source.name}", len(index), 0)
     if problems or not index:
         raise FileError(source.name, problems or ["there are no cases in it"])
     for outputs in within:
         outputs.finish(source, columns)
-    changes.gone = len(earlier)
-    return case_set, index, changes, vetter
+    changes.gone = len(earlier) - changes.same - changes.changed
+    return StagedCases(case_set, index, changes)
 
 
-def stage_outputs(
-    outputs: Outputs, spec: Eval, source: Source, index: dict[str, tuple[int, int]], progress: Progress
-) -> None:
+def stage_outputs(outputs: Outputs, spec: Eval, source: Source, index: Index, progress: Progress) -> None:
     keys, system = Keys(), outputs.system
     names = outputs.names if system.column else (*OUTPUT_COLUMNS, "label")
     seen: set[tuple[int, int]] = set()
@@ -152,14 +147,14 @@ def stage_outputs(
         if not outputs.is_mine(cells, columns):
             continue
         column = column_among(columns, names)
-        if not column_among(columns, (*ID_COLUMNS, *INPUT_COLUMNS)) and not seen:
+        if not seen and not column_among(columns, (*ID_COLUMNS, *INPUT_COLUMNS)):
             raise FileError(source.name, ["it needs an id or input column, to tell which case each output is for"])
         try:
             key, repeat = keys.of(cells, columns, [column]), _repeat(cells, columns, system)
+            if key not in index and column_among(columns, ID_COLUMNS):
+                raise ValueError(f'no case has the id "{key}"')
             if key not in index:
-                by_input = not column_among(columns, ID_COLUMNS)
-                no_id = "no case without an id has this input. If the cases have ids, add an id column"
-                raise ValueError(no_id if by_input else f'no case has the id "{key}"')
+                raise ValueError("no case without an id has this input. If the cases have ids, add an id column")
             case_id, slot = index[key]
             if (slot, repeat) in seen:
                 raise ValueError(f'the id "{key}" is used twice')
@@ -168,7 +163,8 @@ def stage_outputs(
             continue
         seen.add((slot, repeat))
         if column or "error" in cells:
-            outputs.add(case_id, slot, repeat, cells.get(column or ""), cells)
+            output = cells[column] if column else None
+            outputs.add(case_id, slot, repeat, output, reply_of(cells, output))
         if outputs.writer.flush_if_full(len(seen)):
             progress(f"Reading {source.name}", len(seen), 0)
     if problems:
@@ -186,6 +182,6 @@ def _repeat(cells: dict[str, Any], columns: tuple[str, ...], system: System) -> 
 
 
 def file_version(spec: Eval, system: System, source: Source) -> int:
-    return fingerprint(
-        source.digest, system.column, system.partial, system.repeats, spec.columns.id, spec.columns.output
-    )
+    """Changes when reading the file could give the system other outputs."""
+    how_read = (system.column, system.partial, system.repeats, spec.columns.id, spec.columns.output)
+    return fingerprint(source.digest, *how_read)

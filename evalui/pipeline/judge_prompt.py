@@ -54,10 +54,9 @@ def _question(number: int, criterion: Criterion) -> str:
     elif criterion.widget == "many":
         lines.append(f"Answer with a list of all that apply, which may be empty: {to_json(criterion.values)}")
     else:
-        lines += [
-            f"- {o.value}" + (f": {o.label}" if fold(o.label) != fold(str(o.value)) else "")
-            for o in criterion.choices()
-        ]
+        for choice in criterion.choices():
+            described = fold(choice.label) != fold(str(choice.value))
+            lines.append(f"- {choice.value}: {choice.label}" if described else f"- {choice.value}")
     if criterion.allow_na:
         lines.append(f'Answer "{NOT_APPLICABLE}" if the question does not apply.')
     return "\n".join(lines)
@@ -69,7 +68,8 @@ def _schema(criteria: Sequence[Criterion]) -> dict[str, Any]:
 
     questions = {}
     for number, criterion in enumerate(criteria, 1):
-        answer, ways_out = criterion.judge_schema() or {}, [NOT_APPLICABLE] * criterion.allow_na + [CANNOT_TELL]
+        answer = criterion.judge_schema() or {}
+        ways_out = [NOT_APPLICABLE, CANNOT_TELL] if criterion.allow_na else [CANNOT_TELL]
         if "enum" in answer:
             answer["enum"] += ways_out
         else:
@@ -82,7 +82,8 @@ def _fenced(inputs: dict[str, Any], outputs: Sequence[str], expected: Any) -> st
     """The code is a hash of the text within, which therefore cannot hold its own closing tag."""
     code = f"{fingerprint(inputs, outputs, expected):x}"[:10]
     parts = [("input", f" name={to_json(name)}", value) for name, value in inputs.items() if not is_blank(value)]
-    parts += [("expected_answer", "", expected)] * (not is_blank(expected))
+    if not is_blank(expected):
+        parts.append(("expected_answer", "", expected))
     names = ["first_output", "second_output"] if len(outputs) == 2 else ["output"]
     parts += [(name, "", output) for name, output in zip(names, outputs, strict=True)]
     return "\n\n".join(f"<{tag}_{code}{about}>\n{text_of(value)}\n</{tag}_{code}>" for tag, about, value in parts)

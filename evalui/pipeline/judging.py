@@ -11,6 +11,8 @@ from evalui.review import showing
 from evalui.store import Db, evals, items, judgements, queue
 from evalui.store.evals import Saved
 
+ORDERS = {0: (), 1: (False,), 2: (False, True)}  # by the number of outputs
+
 
 class Judging:
     name = "Judging"
@@ -20,20 +22,18 @@ class Judging:
         self.items = queue.for_the_judge(db, saved.pool)[:first] if saved.spec.judge else []
 
     def _unanswered(self, with_text: bool) -> Iterator[tuple[items.Item, bool, list[int]]]:
-        criteria = {texts: [version.id for version in showing.for_judge(self.saved, texts)] for texts in range(3)}
-        for batch in batched(self.items, 200):
-            given = judgements.of(self.db, self.saved.judge, batch)
-            answered = {(j.item_id, j.swapped, criterion_id) for j in given for criterion_id in j.answers}
+        """(item, whether its two outputs are swapped, criteria). A pair is judged in both orders."""
+        asks = {texts: [version.id for version in showing.for_judge(self.saved, texts)] for texts in range(3)}
+        complete = [set(product(ORDERS[texts], asks[texts])) for texts in (1, 2) if asks[texts]]
+        for batch in batched(self.items, 500):
+            answered: dict[int, set[tuple[bool, int]]] = {item_id: set() for item_id in batch}
+            for judgement in judgements.of(self.db, self.saved.judge, batch):
+                answered[judgement.item_id].update(product([judgement.swapped], judgement.answers))
             # An item's kind is not known before it is loaded, but only its own kind's criteria can have been answered.
-            finished = {
-                id_
-                for id_ in batch
-                for texts in (1, 2)
-                if criteria[texts] and answered.issuperset(product([id_], (False, True)[:texts], criteria[texts]))
-            }
-            for item in items.each(self.db, [id_ for id_ in batch if id_ not in finished], with_text=with_text):
-                for swapped in (False, True)[: len(item.texts)]:
-                    if asked := [id_ for id_ in criteria[len(item.texts)] if (item.id, swapped, id_) not in answered]:
+            unfinished = [item_id for item_id in batch if not any(map(answered[item_id].issuperset, complete))]
+            for item in items.each(self.db, unfinished, with_text=with_text):
+                for swapped in ORDERS[len(item.texts)]:
+                    if asked := [id_ for id_ in asks[len(item.texts)] if (swapped, id_) not in answered[item.id]]:
                         yield item, swapped, asked
 
     def count(self) -> int:
@@ -49,8 +49,8 @@ class Judging:
         with self.db.write():
             for (judge_id, item_id, swapped, asked), reply in replies:
                 criteria = [self.saved.versions[id_].criterion for id_ in asked]
-                answers = (
-                    {} if reply.error else dict(zip(asked, judge_prompt.read(reply, criteria, swapped), strict=True))
-                )
+                answers = {}
+                if not reply.error:
+                    answers = dict(zip(asked, judge_prompt.read(reply, criteria, swapped), strict=True))
                 judgements.add(self.db, judge_id, judgements.Judgement(item_id, swapped, answers, reply.error), reply)
             evals.touch(self.db, self.saved.id)

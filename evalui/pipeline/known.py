@@ -1,6 +1,6 @@
 """The eval's items with known answers, stored as items so that they can be dealt like any other."""
 
-from evalui.records import Case, fingerprint, to_json
+from evalui.records import Case, fingerprint
 from evalui.review import showing
 from evalui.store import Db, items, staging
 from evalui.store.evals import Saved
@@ -19,7 +19,7 @@ def store(db: Db, saved: Saved) -> None:
             texts = [text for text in (example.output, example.other_output) if text is not None]
             item_id = fingerprint(saved.name, "known", case.fields, texts)
             if item_id not in stored:
-                case_id = writer.case(case.key, None, item_id, to_json(case.fields))
+                case_id, _ = writer.case(case)
                 text_ids = [writer.text(text) for text in texts]
                 writer.flush()
                 items.add_known(db, saved.id, item_id, case_id, showing.view(case, ()).shown, text_ids)

@@ -1,7 +1,7 @@
 """A table whose columns a person has given their roles, starting from a guess, as the parts of an eval."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
@@ -10,7 +10,7 @@ from typing import Any
 from evalui.errors import EvaluiError, FileError
 from evalui.formats.tools.bundle import safe_name
 from evalui.pipeline.applying import IMPORTED
-from evalui.pipeline.sources import ROLES, Keys, Source, column_among
+from evalui.pipeline.sources import RECORDED, ROLES, Keys, Source, column_among
 from evalui.records import OUTPUT_COLUMNS, Row, counted, fingerprint, fold, text_of
 from evalui.spec import Columns, Eval
 
@@ -28,7 +28,7 @@ HINTS = {
 # A column that holds a figure or remark about an answer is not an answer.
 ASIDES = {"time", "ms", "tokens", "length", "score", "rating", "date", "comment", "id", "время", "оценка", "дата"}
 HEADERS = frozenset(" ".join(HINTS.values()).split())
-PER_OUTPUT = ("system", "repeat", "error", "stop_reason", "model", "input_tokens", "output_tokens", "seconds", "cost")
+PER_OUTPUT = ("system", "repeat", *RECORDED)
 MOST_SYSTEMS = 50
 FIRST_ROWS = 500  # that a guess goes by
 
@@ -48,34 +48,47 @@ def columns_of(rows: Sequence[Row]) -> tuple[str, ...]:
 
 def guess(rows: Sequence[Row], earlier: Eval | None = None) -> Layout:
     """From a file's first rows. What the `earlier` eval made of a column comes first, then its usual name."""
-    columns = columns_of(rows)
-    values = {column: [text_of(row.cells.get(column)).strip() for row in rows] for column in columns}
+    values = {column: [text_of(row.cells.get(column)).strip() for row in rows] for column in columns_of(rows)}
     known = {name: role for role, names in ROLES.items() for name in names}
     if earlier:
         known |= {fold(system.column): "output" for system in earlier.systems if system.column}
         known |= {fold(column): role for role, column in earlier.columns if column}
-    found: dict[str, list[str]] = {role: [] for role in HINTS}
-    for column in sorted(columns, key=lambda column: fold(column) not in known):
-        role = known.get(fold(column)) or _hinted(column)
-        if role and (fold(column) in known or role != "input" or not found[role]):
-            found[role].append(column)
-    found["expected"].sort(key=lambda column: fold(column) == "label")
+    found = _by_role(values, known)
     outputs = found["output"]
-    if not found["expected"] and column_among(tuple(outputs), OUTPUT_COLUMNS):  # as in "answer" beside "prediction"
-        found["expected"] = [column for column in outputs if fold(column) in ("answer", "summary", "translation")]
-        outputs = [column for column in outputs if column not in found["expected"]]
-    named = (c for c in found["system"] if all(0 < len(value) <= 60 for value in values[c]) and len(outputs) == 1)
-    fewest, most = 1 if len(rows) == FIRST_ROWS else 2, min(MOST_SYSTEMS, max(2, len(rows) // 2))
-    system = next((column for column in named if fewest <= len(set(values[column])) <= most), None)
-    others = [column for column in columns if not any(column in taken for taken in found.values())]
+    system = next((c for c in found["system"] if len(outputs) == 1 and _names_systems(values[c])), None)
+    others = [column for column in values if not any(column in taken for taken in found.values())]
     prose = [column for column in others if 2 * sum(" " in value for value in values[column]) > len(rows)]
     inputs = found["input"] or sorted(prose, key=lambda column: -sum(map(len, values[column])))[:1]
-    unique = {column for column in columns if len(set(values[column]) - {""}) == len(rows)}
+    unique = {column for column in values if len(set(values[column]) - {""}) == len(rows)}
     if system and inputs and unique.isdisjoint(inputs):  # the systems share cases, so a number for each row is no id
         ids = [column for column in found["id"] if column not in unique]
     else:
         ids = [column for column in found["id"] if column in unique or fold(column) in known or system]
     return Layout(next(iter(ids), None), tuple(inputs), next(iter(found["expected"]), None), tuple(outputs), system)
+
+
+def _by_role(columns: Iterable[str], known: dict[str, str]) -> dict[str, list[str]]:
+    """The columns whose names suggest each role, the likeliest first."""
+    found: dict[str, list[str]] = {role: [] for role in HINTS}
+    for column in sorted(columns, key=lambda column: fold(column) not in known):
+        role = known.get(fold(column)) or _hinted(column)
+        if role == "input" and found[role] and fold(column) not in known:
+            continue  # a hint is enough for a first input, but not for a second
+        if role:
+            found[role].append(column)
+    found["expected"].sort(key=lambda column: fold(column) == "label")
+    outputs = found["output"]
+    if not found["expected"] and column_among(tuple(outputs), OUTPUT_COLUMNS):  # as in "answer" beside "prediction"
+        found["expected"] = [column for column in outputs if fold(column) in ("answer", "summary", "translation")]
+        found["output"] = [column for column in outputs if column not in found["expected"]]
+    return found
+
+
+def _names_systems(values: list[str]) -> bool:
+    """A few short names. In a long file, the first rows may all be one system's."""
+    fewest = 1 if len(values) == FIRST_ROWS else 2
+    most = min(MOST_SYSTEMS, max(2, len(values) // 2))
+    return all(0 < len(value) <= 60 for value in values) and fewest <= len(set(values)) <= most
 
 
 def _hinted(column: str) -> str | None:

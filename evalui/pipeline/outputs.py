@@ -32,8 +32,9 @@ class Finder:
         stored = cases.outputs(self.db, self.system.id, [placed.slot for placed in chunk], with_text=with_text)
         latest: dict[tuple[int, int, int | None], Output] = {}
         for output in stored:
-            if output.text_id or output[1:4] not in latest or not latest[output[1:4]].text_id:
-                latest[output[1:4]] = output
+            place = output.slot, output.repeat, output.inputs
+            if output.text_id or not (place in latest and latest[place].text_id):  # a failure replaces no answer
+                latest[place] = output
         repeats = range(self.system.spec.repeats)
         for placed in chunk:
             inputs = self.inputs(placed.case)

@@ -9,6 +9,7 @@ from evalui.errors import EvaluiError
 from evalui.formats import replacing
 from evalui.pipeline import applying
 from evalui.pipeline.outputs import Finder
+from evalui.pipeline.sources import RECORDED
 from evalui.records import Case, to_json
 from evalui.spec import Eval
 from evalui.store import Db, cases, evals, frames
@@ -39,10 +40,9 @@ def _outputs(db: Db, saved: Saved, finder: Finder) -> Iterator[dict[str, Any]]:
         found = [(slot, slot.output.id) for slot in finder.slots(chunk) if slot.output]
         stored = frames.outputs(db, [id_ for _, id_ in found])
         for slot, id_ in found:
-            recorded = {
-                k: v for k, v in stored[id_]._asdict().items() if v is not None and k not in ("created", "cause")
-            }
-            yield {"id": slot.placed.case.key} | ({"repeat": slot.repeat} if slot.repeat else {}) | recorded
+            row = {"id": slot.placed.case.key, "repeat": slot.repeat or None}
+            row |= {name: getattr(stored[id_], name) for name in ("output", *RECORDED)}
+            yield {name: value for name, value in row.items() if value is not None}
 
 
 def _write(path: Path, records: Iterator[dict[str, Any]]) -> None:

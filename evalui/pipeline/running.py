@@ -11,9 +11,8 @@ from typing import Any
 from evalui.errors import EvaluiError, RunStopped
 from evalui.llm.prompts import Prompt
 from evalui.pipeline import calling, routing
-from evalui.pipeline.applying import quietly
 from evalui.pipeline.generating import Generation
-from evalui.pipeline.importing import Progress
+from evalui.pipeline.importing import Progress, quietly
 from evalui.pipeline.judging import Judging
 from evalui.pipeline.outputs import in_play
 from evalui.records import counted, to_json
@@ -61,11 +60,11 @@ def run(
         try:
             for make_stage in (Generation, Judging):
                 stage = make_stage(db, outcome.saved, options.first)
-                if estimate := calling.estimate(stage, saved, batch=options.batch):
-                    tell(estimate)
+                if count := stage.count():
+                    tell(calling.estimate(stage, count, saved, batch=options.batch))
                     if saved.plan:  # the calls may take hours, which raters must not spend on what was retired
                         routing.route(db, eval_id, progress=reporter.progress)
-                caller.complete(stage)
+                caller.complete(stage, count)
                 outcome.saved = routing.route(db, eval_id, python_in=python_in, progress=reporter.progress)
                 python_in = None
             outcome.stopped = None
@@ -125,10 +124,10 @@ class _Reporter:
 
 def estimates(db: Db, saved: Saved, options: Options = Options()) -> list[str]:
     """What a run would call and cost."""
-    generation = Generation(db, saved, options.first)
-    stages = generation, Judging(db, saved, options.first)
-    found = [text for stage in stages if (text := calling.estimate(stage, saved, batch=options.batch))]
-    if saved.spec.judge and generation.count():
+    generation, judging = Generation(db, saved, options.first), Judging(db, saved, options.first)
+    counts: dict[calling.Stage, int] = {generation: generation.count(), judging: judging.count()}
+    found = [calling.estimate(stage, count, saved, batch=options.batch) for stage, count in counts.items() if count]
+    if saved.spec.judge and counts[generation]:
         found.append("The judge is then called for each new output that code does not settle, at a further cost.")
     return found
 

@@ -26,7 +26,14 @@ from evalui.records import (
 from evalui.spec import Columns
 
 ROLES = {"id": ID_COLUMNS, "input": INPUT_COLUMNS, "expected": EXPECTED_COLUMNS, "output": OUTPUT_COLUMNS}
+RECORDED = ("error", "stop_reason", "model", "input_tokens", "output_tokens", "seconds", "cost")
 LONGEST_ID = 1000
+
+
+def place_in(file: str, number: int) -> str:
+    """As its user would look for it."""
+    unit = {".jsonl": "line", ".ndjson": "line", ".json": "record"}.get(Path(file).suffix.lower(), "row")
+    return f"{unit} {number}"
 
 
 @dataclass(frozen=True)
@@ -50,9 +57,7 @@ class Source:
         return cls(name, fingerprint([row.cells for row in rows]), lambda headers: rows)
 
     def at(self, number: int) -> str:
-        """A place in the file, as its user would look for it."""
-        unit = {".jsonl": "line", ".ndjson": "line", ".json": "record"}.get(Path(self.name).suffix.lower(), "row")
-        return f"{unit} {number}"
+        return place_in(self.name, number)
 
     def read(self, columns: Columns, headers: Iterable[str], problems: list[str]) -> Iterator[Row]:
         """Columns that were mapped by hand come under their role's name. Unreadable rows go to `problems`."""
@@ -60,9 +65,8 @@ class Source:
         try:
             for row in self.rows({*map(fold, headers), *dict(mapped)}):
                 if mapped:
-                    row = Row(
-                        row.number, dict(zip(_renamed(tuple(row.cells), mapped), row.cells.values(), strict=True))
-                    )
+                    names = _renamed(tuple(row.cells), mapped)
+                    row = Row(row.number, dict(zip(names, row.cells.values(), strict=True)))
                 yield row
         except FileError as error:
             problems += error.problems
@@ -94,8 +98,10 @@ class Keys:
             self._has_ids = column is not None
         if column is not None:
             key = text_of(cells[column]).strip()
-            if not key or len(key) > LONGEST_ID:
-                raise ValueError(f"the id is {f'over {LONGEST_ID:,} characters long' if key else 'empty'}")
+            if not key:
+                raise ValueError("the id is empty")
+            if len(key) > LONGEST_ID:
+                raise ValueError(f"the id is over {LONGEST_ID:,} characters long")
             return key
         if self._has_ids:
             raise ValueError("there is no id, though earlier rows have one")
@@ -106,9 +112,6 @@ class Keys:
         return f"{digest:016x}"[:12] + (f"-{self._seen[digest]}" if self._seen[digest] > 1 else "")
 
 
-RECORDED = ("error", "stop_reason", "model", "input_tokens", "output_tokens", "seconds", "cost")
-
-
 def reply_of(cells: dict[str, Any], output: Any) -> Reply | None:
     """An output with what its file says of how it was made; None if the file says nothing."""
     if cells.keys().isdisjoint(RECORDED):
@@ -116,8 +119,13 @@ def reply_of(cells: dict[str, Any], output: Any) -> Reply | None:
     error, stop_reason, model, *figures = (None if is_blank(cells.get(name)) else cells[name] for name in RECORDED)
     tokens_in, tokens_out, seconds, cost = map(_figure, figures)
     return Reply(
-        *(text_of(output), text_of(stop_reason) or None, text_of(model) or None),
-        *(tokens_in and int(tokens_in), tokens_out and int(tokens_out), seconds, cost),  # type: ignore[arg-type]
+        text=text_of(output),
+        stop_reason=text_of(stop_reason) or None,
+        model=text_of(model) or None,
+        input_tokens=None if tokens_in is None else int(tokens_in),
+        output_tokens=None if tokens_out is None else int(tokens_out),
+        seconds=seconds,
+        cost=cost,
         error=text_of(error) if error and is_blank(output) else None,
     )
 

@@ -1,7 +1,5 @@
 """Finding what is wrong with a case before anything is stored or paid for."""
 
-from collections.abc import Iterable
-
 from evalui.checks.assertions import Assertions, is_assertion_column
 from evalui.checks.labels import Labels
 from evalui.checks.text import quote, quote_all
@@ -51,13 +49,13 @@ class Vetter:
                 return f"the expected answer {quote(label)} is not among the labels ({quote_all(self.spec.labels)})"
         return None
 
-    def require_named_columns(self, file: str, taken: Iterable[str] = ()) -> None:
+    def require_named_columns(self) -> None:
         """A misspelt column would otherwise pass for one that is blank in every case."""
-        spec, present = self.spec, set(map(fold, self.columns))
+        spec, file, present = self.spec, self.spec.cases, set(map(fold, self.columns))
         named = [*spec.review.show, spec.review.expertise, spec.holdout and spec.holdout.column]
         for column in [*named, *(column for check in spec.checks for column in check.columns)]:
             if column and fold(column) not in present:
-                columns = ", ".join([*self.columns, *taken])
+                columns = ", ".join(self.columns)
                 raise EvaluiError(f'The eval names the column "{column}", which {file} lacks. It has: {columns}.')
         for role, column in spec.columns:
             if column and role in ("input", "expected") and role not in present:

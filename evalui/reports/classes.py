@@ -6,11 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from evalui.checks import Check
 from evalui.checks.labels import Labels
 from evalui.records import fold
 from evalui.spec import Eval
+from evalui.store import Db, frames
 
-MOST_CLASSES = 30
+MOST_CLASSES, LONGEST_CLASS = 30, 100  # unless the eval lists its labels
+SPELLINGS = 4  # of each, at most
 OTHER, NO_ANSWER = "(another answer)", "(no answer)"
 
 
@@ -20,32 +23,25 @@ class Classes:
     confusion: pd.DataFrame | None  # expected by answered; None where an answer is a set of labels
 
 
-def classes(spec: Eval, rows: pd.DataFrame) -> Classes | None:
-    check = next((check for check in spec.checks if check.uses_expected), None)
-    rows = rows[rows.expected.notna() & (rows.status != "waiting")]
+def classes(db: Db, spec: Eval, scored: frames.Scored) -> Classes | None:
+    comparing = [check for check in spec.checks if check.uses_expected]
+    if len({check.expected for check in comparing}) != 1:
+        return None
+    check = comparing[0]
     several = isinstance(check, Labels)
-    if check is None or rows.empty or len({c.expected for c in spec.checks if c.uses_expected}) > 1:
+    if not several and frames.expects_more_than(db, scored, SPELLINGS * max(MOST_CLASSES, len(spec.labels))):
         return None
-    if not several and rows.expected.nunique() > 4 * max(MOST_CLASSES, len(spec.labels)):
+    tallied = frames.compared(db, scored)
+    names = {check.canonical(label): label for label in spec.labels} or _few_labels(check, tallied)
+    if not (tallied and names):
         return None
-
-    def labels_in(text: str) -> dict[str, str]:
-        parts = check.labels_in(text) if isinstance(check, Labels) else [text.strip()]
-        return {check.canonical(part): part for part in parts}
-
-    tallied = Counter(zip(rows.expected, rows.answer.fillna(""), rows.status == "pass", strict=True))
-    names = {key: label for expected, _, _ in tallied for key, label in labels_in(expected).items()}
-    names = dict(sorted(names.items(), key=lambda entry: fold(entry[1])))
-    if not spec.labels and (len(names) > MOST_CLASSES or max(map(len, names), default=0) > 100):
-        return None
-    names = {check.canonical(label): label for label in spec.labels} or names
     support: Counter[str] = Counter()
     given: Counter[str] = Counter()
     right: Counter[str] = Counter()
     confusion: Counter[tuple[str, str]] = Counter()
-    for (expected, answer, passed), count in tallied.items():
-        wanted = labels_in(expected).keys()
-        answered = wanted if passed else labels_in(answer).keys()
+    for expected, answer, passed, count in tallied:
+        wanted = _labels_in(check, expected).keys()
+        answered = wanted if passed else _labels_in(check, answer).keys()
         for counter, keys in ((support, wanted), (given, answered), (right, wanted & answered)):
             counter.update(dict.fromkeys(keys, count))
         if not several:
@@ -59,6 +55,24 @@ def classes(spec: Eval, rows: pd.DataFrame) -> Classes | None:
         }
         for key, label in names.items()
     }
-    columns = [*by_class, *(extra for extra in (OTHER, NO_ANSWER) if any(extra == column for _, column in confusion))]
-    table = pd.DataFrame([[confusion[row, column] for column in columns] for row in by_class], [*by_class], columns)
-    return Classes(by_class, None if several else table)
+    return Classes(by_class, None if several else _matrix(confusion, list(by_class)))
+
+
+def _labels_in(check: Check, text: str) -> dict[str, str]:
+    """Each as the check compares it, and as it is spelt."""
+    labels = check.labels_in(text) if isinstance(check, Labels) else [text.strip()]
+    return {check.canonical(label): label for label in labels}
+
+
+def _few_labels(check: Check, tallied: list[frames.Compared]) -> dict[str, str]:
+    """Empty if the expected answers are too many or too long to be labels."""
+    names = {key: label for row in tallied for key, label in _labels_in(check, row.expected).items()}
+    if len(names) > MOST_CLASSES or any(len(key) > LONGEST_CLASS for key in names):
+        return {}
+    return dict(sorted(names.items(), key=lambda entry: fold(entry[1])))
+
+
+def _matrix(confusion: Counter[tuple[str, str]], labels: list[str]) -> pd.DataFrame:
+    answered = {column for _, column in confusion}
+    columns = labels + [extra for extra in (OTHER, NO_ANSWER) if extra in answered]
+    return pd.DataFrame([[confusion[row, column] for column in columns] for row in labels], labels, columns)

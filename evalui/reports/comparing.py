@@ -89,10 +89,9 @@ def compare(db: Db, now: Standing, base: SystemVersion, new: SystemVersion) -> C
     case_ids = after.drop_duplicates("position").set_index("position").case_id
 
     def keyed(positions: pd.Index) -> dict[str, int]:
-        keys = frames.keys(db, case_ids[positions].tolist())
-        return {
-            keys[id_]: position for position, id_ in zip(positions.tolist(), case_ids[positions].tolist(), strict=True)
-        }
+        ids = case_ids[positions].tolist()
+        keys = frames.keys(db, ids)
+        return {keys[id_]: position for id_, position in zip(ids, positions.tolist(), strict=True)}
 
     fixed, broken = keyed(change.index[change > 1e-9]), keyed(change.index[change < -1e-9])
     reason = "they have no case in common" if before.empty else None
@@ -112,10 +111,5 @@ def compare(db: Db, now: Standing, base: SystemVersion, new: SystemVersion) -> C
 
 def _pass_share(rows: pd.DataFrame) -> pd.Series:
     """By case; unknown while any of its outputs is pending."""
-    return (
-        (rows.verdict == "passed")
-        .where(rows.verdict != "pending")
-        .astype(float)
-        .groupby(rows.position)
-        .mean(skipna=False)
-    )
+    passed = (rows.verdict == "passed").astype(float).where(rows.verdict != "pending")
+    return passed.groupby(rows.position).mean(skipna=False)

@@ -1,7 +1,7 @@
 """Writing a gold set, in each of its shapes."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,10 +75,10 @@ def _write_dataset(folder: Path, gold_set: GoldSet) -> str:
             sizes = {}
             for split in ("train", "test"):
                 rows = (_one_type(record) for record in gold_set.records() if record["split"] == split)
-                if not (size := write_table(built / f"{split}.jsonl", gold.COLUMNS, rows)):
+                if size := write_table(built / f"{split}.jsonl", gold.COLUMNS, rows):
+                    sizes[split] = size
+                else:
                     (built / f"{split}.jsonl").unlink()
-                    continue
-                sizes[split] = size
             (built / "README.md").write_text(_card(gold_set.about, sizes), encoding="utf-8", newline="\n")
             if folder.exists():
                 folder.rmdir()
@@ -98,30 +98,39 @@ def _cell(text: Any) -> str:
     return "".join(f"\\{mark}" if mark in "\\`*_[]<>|&!#" else mark for mark in " ".join(str(text).split()))
 
 
+def _table(heading: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [columns, ["---"] * len(columns), *([_cell(value) for value in row] for row in rows)]
+    return f"## {heading}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 def _card(about: dict[str, Any], sizes: dict[str, int]) -> str:
     features = "".join(f"  - name: {column}\n    dtype: string\n" for column in gold.COLUMNS)
     files = "".join(f"  - split: {split}\n    path: {split}.jsonl\n" for split in sizes)
-    lines = [
+    splits = ", ".join(f"{size:,} records in {split}" for split, size in sizes.items())
+    summary = [
+        f"A gold set made with evalui: {splits}, split by case. Raters settled {about['by_people']:,}.",
+        f"Left out: {about['disputed']:,} disputed and {about['waiting']:,} not yet rated.",
+    ]
+    if about["simulated"]:
+        summary.append("Some raters are simulated.")
+    if about["choices"]["machine"]:
+        summary.append("Labels from code or a model judge are included, and marked in `provenance`.")
+    if "hash" in about:
+        summary.append(f"Version {_cell(about['version'])}, SHA-256 {about['hash']}.")
+    rubric = [(c["name"], c["type"], c.get("question", ""), "; ".join(_answers_to(c))) for c in about["rubric"]]
+    agreement = [(name, a["raters"], a["alpha"], a["raw"]) for name, a in about.get("agreement", {}).items()]
+    sections = [
         f"---\npretty_name: {to_json(about['eval'])}\ndataset_info:\n  features:\n{features}"
         f"configs:\n- config_name: default\n  data_files:\n{files}---",
         f"# {_cell(about['eval'])}\n\n{_cell(about['note'])}".strip(),
-        f"A gold set made with evalui: {', '.join(f'{size:,} records in {split}' for split, size in sizes.items())}, "
-        f"split by case. Raters settled {about['by_people']:,}. Left out: {about['disputed']:,} disputed and "
-        f"{about['waiting']:,} not yet rated."
-        + " Some raters are simulated." * about["simulated"]
-        + " Labels from code or a model judge are included, and marked in `provenance`." * about["choices"]["machine"]
-        + (f" Version {_cell(about['version'])}, SHA-256 {about['hash']}." if "hash" in about else ""),
+        " ".join(summary),
         "`labels`, `provenance` (votes, how each label was settled, rubric version) and `metadata` are JSON text.",
-        "## Rubric\n\n| Criterion | Type | Question | Answers |\n|---|---|---|---|",
+        _table("Rubric", ["Criterion", "Type", "Question", "Answers"], rubric),
+        _table("Agreement", ["Criterion", "Raters", "Krippendorff's alpha (95%)", "Raw agreement"], agreement),
     ]
-    for c in about["rubric"]:
-        answers = [f"{n}: {level}" for n, level in enumerate(c.get("levels", []), 1)] or c.get("options", [])
-        lines[-1] += (
-            "\n| " + " | ".join(map(_cell, (c["name"], c["type"], c.get("question", ""), "; ".join(answers)))) + " |"
-        )
-    lines.append(
-        "## Agreement\n\n| Criterion | Raters | Krippendorff's alpha (95%) | Raw agreement |\n|---|---|---|---|"
-    )
-    for name, figures in about.get("agreement", {}).items():
-        lines[-1] += "\n| " + " | ".join(map(_cell, (name, figures["raters"], figures["alpha"], figures["raw"]))) + " |"
-    return "\n\n".join(lines) + "\n"
+    return "\n\n".join(sections) + "\n"
+
+
+def _answers_to(criterion: dict[str, Any]) -> list[str]:
+    levels = [f"{number}: {level}" for number, level in enumerate(criterion.get("levels", []), 1)]
+    return levels or criterion.get("options", [])

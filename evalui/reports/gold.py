@@ -7,7 +7,7 @@ from typing import Any
 
 from evalui.errors import EvaluiError
 from evalui.pipeline import expected
-from evalui.records import INPUT_COLUMNS, NOT_APPLICABLE, batched, fingerprint, to_json
+from evalui.records import INPUT_COLUMNS, NOT_APPLICABLE, batched, fingerprint, from_json, to_json
 from evalui.reports import scores, tables
 from evalui.reports.standing import Standing
 from evalui.review import showing
@@ -16,12 +16,12 @@ from evalui.store import Db, evals, gold, items, people, queue
 from evalui.store.evals import Saved
 from evalui.store.items import Item
 
-COLUMNS = [
-    *("id", "item", "split", "input", "expected", "output", "system", "other_output", "other_system"),
-    *("labels", "provenance", "gold_answer", "metadata"),
-]
+COLUMNS = (
+    "id item split input expected output system other_output other_system labels provenance gold_answer metadata"
+).split()
 CODE_LABEL = "checks"
 Record = dict[str, Any]
+Labels = dict[str, tuple[Any, Record]]  # by criterion: the value, and where it came from
 
 
 @dataclass(frozen=True)
@@ -42,44 +42,60 @@ class GoldSet:
 
 
 def current(db: Db, now: Standing, choices: Choices = Choices()) -> GoldSet:
-    saved, referred = now.saved, set(queue.all_disputed(db, now.saved.pool))
+    saved = now.saved
     raters = [rater for pool in people.pools(db, saved.id) for rater in people.raters(db, pool.id)]
-    called = {
-        rater.id: rater.name
-        if choices.names or rater.role == "simulated"
-        else f"rater-{fingerprint(rater.code):016x}"[:14]
-        for rater in raters
+    called = {rater.id: rater.name if choices.names else _pseudonym(rater) for rater in raters}
+    settled, disputed = _settled_and_disputed(db, now)
+    # A bare case leaves the queue when its label becomes its expected answer, and is gold all the same.
+    written = [item_id for item_id in expected.adopted(db, saved) if item_id not in now.entries]
+    machine = _machine_labels(db, now) if choices.machine else {}
+    ids = written + settled
+    if machine:
+        chosen = {*settled, *machine} - disputed
+        ids = written + [item_id for item_id in queue.items(db, saved.pool) if item_id in chosen]
+
+    def records() -> Iterator[Record]:
+        for item in items.each(db, ids):
+            found = machine.get(item.id, {}) | _peoples_labels(now, item, called)
+            yield _record(now, item, found, choices.test_share)
+
+    def lacks_a_label(item_id: int) -> bool:
+        return any(now.label(item_id, saved.versions[id_]).state == "waiting" for id_ in now.entries[item_id].asks)
+
+    for_people = sum(count for _, count, *_ in queue.totals(db, saved.pool))
+    about = {
+        "eval": saved.name,
+        "note": saved.spec.note,
+        "records": len(ids),
+        "by_people": len(written) + len(settled),
+        "incomplete": sum(map(lacks_a_label, settled)),
+        "disputed": len(disputed),
+        "waiting": max(0, for_people - len(settled) - len(disputed)),
+        "choices": vars(choices),
+        "simulated": any(rater.role == "simulated" and not rater.excluded for rater in raters),
+        "rubric": saved.spec.to_dict().get("rubric", []),
     }
-    settled, disputed = [], set()
+    return GoldSet(records, about)
+
+
+def _pseudonym(rater: people.Rater) -> str:
+    """A simulated rater keeps the name that says so."""
+    return rater.name if rater.role == "simulated" else f"rater-{fingerprint(rater.code):016x}"[:14]
+
+
+def _settled_and_disputed(db: Db, now: Standing) -> tuple[list[int], set[int]]:
+    settled, disputed, referred = [], set(), set(queue.all_disputed(db, now.saved.pool))
     for item_id in now.entries:
-        found = [now.label(item_id, version) for version in saved.rubric]
+        found = [now.label(item_id, version) for version in now.saved.rubric]
         if item_id in referred or now.tallies[item_id].flagged or any(label.state == "split" for label in found):
             disputed.add(item_id)
         elif any(label.how for label in found):
             settled.append(item_id)
-    # A bare case leaves the queue when its label becomes its expected answer, and is gold all the same.
-    written = [id_ for id_ in expected.adopted(db, saved) if id_ not in now.entries]
-    machine = _machine_labels(db, now) if choices.machine else {}
-    chosen = ({*settled, *machine} - disputed) if machine else None
-    ids = written + ([id_ for id_ in queue.items(db, saved.pool) if id_ in chosen] if chosen else settled)
-
-    def records() -> Iterator[Record]:
-        for item in items.each(db, ids):
-            yield _record(now, item, called, machine.get(item.id, {}), choices.test_share)
-
-    waiting = sum(count for _, count, *_ in queue.totals(db, saved.pool)) - len(settled) - len(disputed)
-    about = {"eval": saved.name, "note": saved.spec.note, "records": len(ids), "by_people": len(written) + len(settled)}
-    about["incomplete"] = sum(
-        any(now.label(id_, saved.versions[asked]).state == "waiting" for asked in now.entries[id_].asks)
-        for id_ in settled
-    )
-    about |= {"disputed": len(disputed), "waiting": max(0, waiting), "choices": vars(choices)}
-    about |= {"simulated": any(rater.role == "simulated" and not rater.excluded for rater in raters)}
-    return GoldSet(records, about | {"rubric": saved.spec.to_dict().get("rubric", [])})
+    return settled, disputed
 
 
-def _machine_labels(db: Db, now: Standing) -> dict[int, dict[str, tuple[Any, Record]]]:
-    found: dict[int, dict[str, tuple[Any, Record]]] = {}
+def _machine_labels(db: Db, now: Standing) -> dict[int, Labels]:
+    found: dict[int, Labels] = {}
     table = now.results
     by_code = table[(table.route == "code") & (table.item_id > 0) & table.system_id.isin([s.id for s in now.current])]
     for item_id, verdict in zip(by_code.item_id.tolist(), by_code.verdict, strict=True):
@@ -92,50 +108,60 @@ def _machine_labels(db: Db, now: Standing) -> dict[int, dict[str, tuple[Any, Rec
     return found
 
 
-def _record(
-    now: Standing, item: Item, called: dict[int, str], machine: dict[str, tuple[Any, Record]], test: float
-) -> Record:
-    case, found, answer, passes = item.case, {}, None, []
-    if CODE_LABEL in machine:
-        found[CODE_LABEL] = machine[CODE_LABEL]
+def _peoples_labels(now: Standing, item: Item, called: dict[int, str]) -> Labels:
+    found = {}
+    for version in now.saved.rubric:
+        if not (label := now.label(item.id, version)).how:
+            continue
+        decision = now.tallies[item.id].decided.get(version.meaning)
+        votes = [{"rater": called[v.rater], "value": tables.by_system(item, version, v.value)} for v in label.votes]
+        origin = {
+            "source": "people",
+            "how": label.how,
+            "votes": votes,
+            "decided_by": called[decision.rater] if decision else None,
+            "version": max(vote.version.number for vote in (*label.votes, decision) if vote),
+        }
+        found[version.criterion.name] = (label.value, origin)
+    return found
+
+
+def _gold_answer(now: Standing, item: Item) -> Any:
+    """What people wrote, or else an output that they passed."""
+    written, passes = None, []
     for version in now.saved.rubric:
         criterion, label = version.criterion, now.label(item.id, version)
-        if label.how:
-            decision = now.tallies[item.id].decided.get(version.meaning)
-            votes = [{"rater": called[v.rater], "value": tables.by_system(item, version, v.value)} for v in label.votes]
-            origin: Record = {
-                "source": "people",
-                "how": label.how,
-                "votes": votes,
-                "decided_by": decision and called[decision.rater],
-            }
-            origin["version"] = max(vote.version.number for vote in [*label.votes, *filter(None, [decision])])
-            found[criterion.name] = (tables.by_system(item, version, label.value), origin)
-            if (criterion.sets_expected or criterion.widget == "text") and label.value != NOT_APPLICABLE:
-                answer = label.value
-        elif criterion.name in machine:
-            value, origin = machine[criterion.name]
-            found[criterion.name] = (tables.by_system(item, version, value), origin)
+        if label.how and label.value != NOT_APPLICABLE and (criterion.sets_expected or criterion.widget == "text"):
+            written = label.value
         if criterion.gates and version in showing.for_people(now.saved, 1):
             passes.append(criterion.passes(label.value) if label.state == "settled" else False)
-    if len(item.texts) == 1 and (answer is None or answer.strip() == item.texts[0].strip()):
-        # A rewrite that was left as it stood does not make a failed output right.
-        answer = item.texts[0] if (answer is not None or True in passes) and False not in passes else None
+    if len(item.texts) != 1 or (written is not None and written.strip() != item.texts[0].strip()):
+        return written
+    # A rewrite that was left as it stood does not make a failed output right.
+    approved = (written is not None or True in passes) and False not in passes
+    return item.texts[0] if approved else None
+
+
+def _record(now: Standing, item: Item, found: Labels, test_share: float) -> Record:
+    case, values = item.case, {name: value for name, (value, _) in found.items()}
+    for version in now.saved.rubric:
+        if (name := version.criterion.name) in values:
+            values[name] = tables.by_system(item, version, values[name])
     inputs = {column: case.fields[column] for column in case.columns_among(INPUT_COLUMNS)}
     output, other_output = [*item.texts, None, None][:2]
     return {
         "id": case.key,
         "item": tables.item_name(item.id),
-        "split": "test" if in_share(case.key, test, "gold") else "train",
+        "split": "test" if in_share(case.key, test_share, "gold") else "train",
         "input": inputs if len(inputs) > 1 else next(iter(inputs.values()), None),
         "expected": case.expected,
         "output": output,
         "system": item.system,
         "other_output": other_output,
         "other_system": item.other_system,
-        "labels": {name: value for name, (value, _) in found.items()},
+        "labels": values,
         "provenance": {name: origin for name, (_, origin) in found.items()},
-        "gold_answer": answer,
+        "gold_answer": _gold_answer(now, item),
         "metadata": {k: v for k, v in case.fields.items() if k not in inputs and k != case.expected_column},
     }
 
@@ -176,7 +202,7 @@ def changes(before: Iterable[Record], after: Iterable[Record]) -> list[Record]:
     found = []
     for record in after:
         was = old.pop(record["item"], (None, None, None))[2]
-        if to_json(was) != to_json(record["labels"]):
+        if from_json(to_json(was)) != from_json(to_json(record["labels"])):  # a stored median is a Decimal
             change = "added" if was is None else "changed"
             found.append((change, record["id"], record["system"], was, record["labels"]))
     found += [("removed", key, system, labels, None) for key, system, labels in old.values()]

@@ -47,7 +47,8 @@ def biases(db: Db, now: Standing, version: Version, leniency: Estimate) -> list[
     on_pairs, on_scale = version.criterion.on_pairs, version.criterion.level == "ordinal"
     if not (on_pairs or on_scale or version.criterion.type == "pass_fail"):
         return []
-    pattern, figure = ("+.2f", "mean") if on_scale else ("+.1%", "rate of picking it" if on_pairs else "pass rate")
+    pattern = "+.2f" if on_scale else "+.1%"
+    figure = "mean" if on_scale else "rate of picking it" if on_pairs else "pass rate"
 
     def bias(name: str, size: Estimate, above: str, below: str, measured: str) -> Bias:
         if size.value is None:
@@ -55,10 +56,9 @@ def biases(db: Db, now: Standing, version: Version, leniency: Estimate) -> list[
         claim = (above if size.value > 0 else below) if Bias(name, size, "").shown else "None shown"
         return Bias(name, size, f"{claim}: {measured} {size.text(pattern)}.")
 
-    length = bias(
-        *("Length", _length_bias(db, now, version), "It favours longer outputs", "It favours shorter outputs"),
-        f"where people gave the same label, being the longer output moves its {figure} by",
-    )
+    sides = "It favours longer outputs", "It favours shorter outputs"
+    measured = f"where people gave the same label, being the longer output moves its {figure} by"
+    length = bias("Length", _length_bias(db, now, version), *sides, measured)
     if not on_pairs:
         measured = f"its {figure} differs from people's by"
         return [bias("Leniency", leniency, "It is more lenient than people", "It is stricter", measured), length]
@@ -180,6 +180,6 @@ def split_note(db: Db, now: Standing) -> str:
     if not tuning.is_tuned(db, now.saved):
         return "A first judge is measured on the whole random sample. Once it is edited, only the test split counts."
     tried = sum(judgements.exist(db, id_) for id_, _, _ in evals.judges(db, now.saved.id))
-    luck = " The best of several is partly luck, so its figures flatter it." * (tried > 1)
+    luck = " The best of several is partly luck, so its figures flatter it." if tried > 1 else ""
     versions = counted(tried, "version has", "versions have")
     return f"Figures come from the test split, on which {versions} been measured.{luck}"

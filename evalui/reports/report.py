@@ -10,13 +10,14 @@ from evalui.records import Estimate, counted, text_of
 from evalui.reports import outputs, scores
 from evalui.reports.classes import Classes, classes
 from evalui.reports.scores import Mean, WinRate
-from evalui.reports.standing import Standing, standing
+from evalui.reports.standing import NO_OUTPUT, Standing, standing
 from evalui.stats import score
 from evalui.store import Db, cases, frames, judgements, queue
 from evalui.store.cases import SystemVersion
 from evalui.store.evals import Saved
 
 MARGIN = 0.03
+COUNTED = {"passed": "passed", "failed": "failed", "missing": "missing", "errors": "error", "pending": "pending"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Score:
 
     @property
     def answered(self) -> int:
-        return int((~self.rows.status.isin(["missing", "error", "waiting"])).sum())
+        return int((~self.rows.status.isin(NO_OUTPUT)).sum())
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -71,35 +72,35 @@ class Report:
 
     def failures(self, db: Db, found: Score) -> Iterator[dict[str, Any]]:
         for row in outputs.detailed(db, self.standing, found.failures):
-            expected = (
-                row["expected"]
-                if row["expected"] is None or isinstance(row["expected"], list)
-                else text_of(row["expected"])
-            )
-            yield {"id": row["case"].key, "expected": expected, "output": row["output"]} | {
-                name: row[name] for name in ("repeat", "verdict", "route", "reason", "answer")
+            expected = row["expected"]
+            yield {
+                "id": row["case"].key,
+                "expected": expected if isinstance(expected, list | None) else text_of(expected),
+                **{name: row[name] for name in ("output", "repeat", "verdict", "route", "reason", "answer")},
             }
 
     def to_dict(self, db: Db) -> dict[str, Any]:
-        systems = [
-            {"name": found.system.title, "version": found.system.number, **found.counts}
-            | {
-                "pass_rate": found.pass_rate.to_dict(),
-                "basis": found.basis,
-                "unchecked_judge_rate": found.unchecked_rate,
-            }
-            | {"means": {mean.criterion: mean.mean.to_dict() | {"covers": mean.covers} for mean in found.means}}
-            | {"format_failures": found.format_failures, **found.usage._asdict()}
-            | {"failures": list(self.failures(db, found))}
-            | ({"by_class": found.classes.by_class} if found.classes else {})
-            for found in self.scores
-        ]
         return {
             "eval": self.standing.saved.name,
             "held_out": self.standing.held_out,
-            "systems": systems,
+            "systems": [self._system_to_dict(db, found) for found in self.scores],
             "win_rates": [vars(win) | {"rate": win.rate.to_dict()} for win in self.win_rates],
             "funnel": vars(self.funnel),
+        }
+
+    def _system_to_dict(self, db: Db, found: Score) -> dict[str, Any]:
+        return {
+            "name": found.system.title,
+            "version": found.system.number,
+            **found.counts,
+            "pass_rate": found.pass_rate.to_dict(),
+            "basis": found.basis,
+            "unchecked_judge_rate": found.unchecked_rate,
+            "means": {mean.criterion: mean.mean.to_dict() | {"covers": mean.covers} for mean in found.means},
+            "format_failures": found.format_failures,
+            **found.usage._asdict(),
+            "failures": list(self.failures(db, found)),
+            **({"by_class": found.classes.by_class} if found.classes else {}),
         }
 
     def next_step(self) -> tuple[str, str]:
@@ -116,11 +117,7 @@ class Report:
             (unjudged, "run", "Run the eval, so that the judge answers the rubric."),
             (funnel.items_open, "review", f"Rate, or invite reviewers: {counted(funnel.items_open, 'item')} open."),
             (funnel.items_disputed, "adjudicate", f"Settle {counted(funnel.items_disputed, 'disputed item')}."),
-            (
-                short_of_budget,
-                "policy",
-                "Raise the review budget: the sample is too small to give every system a score.",
-            ),
+            (short_of_budget, "policy", "Raise the review budget: the sample is too small to score every system."),
             (not spec.systems, "systems", "Add a system: write a prompt, or bring a file of outputs."),
             (not (spec.rubric or funnel.by_code), "rubric", "Add a check or a rubric: nothing grades these outputs."),
             (funnel.by_people or funnel.items, "export", "Export the gold set."),
@@ -129,37 +126,42 @@ class Report:
 
 
 def score_of(db: Db, now: Standing, system: SystemVersion) -> Score:
-    if (key := f"score {system.id}") in now.memo:
-        return now.memo[key]  # type: ignore[no-any-return]
+    return now.once(("score", system.id), lambda: _score(db, now, system))
+
+
+def _score(db: Db, now: Standing, system: SystemVersion) -> Score:
     rows = now.of(system)
     verdicts = rows.verdict.value_counts()
-    names = {"passed": "passed", "failed": "failed", "missing": "missing", "errors": "error", "pending": "pending"}
-    counts = {"total": len(rows)} | {name: int(verdicts.get(verdict, 0)) for name, verdict in names.items()}
     rate = scores.pass_rate(db, now, rows)
     sample = scores.sample(db, now, rows) if rate.value is not None and rows.human.notna().any() else None
-    now.memo[key] = found = Score(
-        *(system, rows, counts, rate, _basis(now, rows), scores.unchecked_rate(rows), scores.means(db, now, rows)),
-        classes(now.saved.spec, rows),
-        frames.usage(db, now.saved.plan, system.id, now.held_out),
-        int((rows.status == "format").sum()),
-        score.judge_saving(sample) if sample and rows.judge.notna().any() else None,
-        score.ratings_for_margin(sample, MARGIN) if sample else None,
+    return Score(
+        system=system,
+        rows=rows,
+        counts={"total": len(rows)} | {name: int(verdicts.get(verdict, 0)) for name, verdict in COUNTED.items()},
+        pass_rate=rate,
+        basis=", ".join(_basis(now, rows)),
+        unchecked_rate=scores.unchecked_rate(rows),
+        means=scores.means(db, now, rows),
+        classes=classes(db, now.saved.spec, now.scored(system)),
+        usage=frames.usage(db, now.scored(system)),
+        format_failures=int((rows.status == "format").sum()),
+        judge_saving=score.judge_saving(sample) if sample and rows.judge.notna().any() else None,
+        ratings_for_margin=score.ratings_for_margin(sample, MARGIN) if sample else None,
     )
-    return found
 
 
-def _basis(now: Standing, rows: pd.DataFrame) -> str:
-    by_code, rest = int(rows.status.isin(["pass", "fail", "format"]).sum()), rows.status == "rest"
-    audited = rows[(rows.lane == "audit") & rows.human.notna()]
-    overturned = int((audited.human != (audited.status == "pass")).sum())
-    doubt = f" (people differed on {overturned:,} of the {len(audited):,} audited)" * bool(overturned)
-    parts = {
-        f"{by_code:,} settled by code{doubt}": by_code,
-        f"{int(rows.judge.notna().sum()):,} judged": rows.judge.notna().any(),
-        f"a random {int(rows.human.notna().sum()):,} rated by people": rows.human.notna().any(),
-        "the judge's own criteria unchecked by people": now.gates("judge") and rest.any(),
-    }
-    return ", ".join(text for text, holds in parts.items() if holds)
+def _basis(now: Standing, rows: pd.DataFrame) -> Iterator[str]:
+    if by_code := rows.status.isin(["pass", "fail", "format"]).sum():
+        audited = rows[(rows.lane == "audit") & rows.human.notna()]
+        overturned = (audited.human != (audited.status == "pass")).sum()
+        doubt = f" (people differed on {overturned:,} of the {len(audited):,} audited)" if overturned else ""
+        yield f"{by_code:,} settled by code{doubt}"
+    if judged := rows.judge.count():
+        yield f"{judged:,} judged"
+    if rated := rows.human.count():
+        yield f"a random {rated:,} rated by people"
+    if now.gates("judge") and (rows.status == "rest").any():
+        yield "the judge's own criteria unchecked by people"
 
 
 def report(db: Db, saved: Saved) -> Report:

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from evalui.records import Estimate, counted
-from evalui.reports import tuning
-from evalui.reports.standing import Standing
+from evalui.reports import sampling, tuning
+from evalui.reports.standing import Standing, first_that_holds
 from evalui.review import showing, verdicts
 from evalui.review.labels import Label
 from evalui.stats import score
 from evalui.stats.proportions import mean_by_cluster
 from evalui.stats.score import Sample, Stratum
 from evalui.store import Db, frames, judgements
-from evalui.store.cases import SystemVersion
 from evalui.store.evals import Version
 
 FEWEST_AUDITS = 5  # for a scale's mean to take in what code settled
+WINS = {"first": 1, "tie": 0.5, "second": 0}
 
 
 @dataclass(frozen=True)
@@ -44,49 +44,47 @@ class WinRate:
     by: str = "people"
 
 
-def sample(db: Db, standing: Standing, rows: pd.DataFrame) -> Sample:
-    people_gate = bool(standing.gates("both", "people"))
+def sample(db: Db, now: Standing, rows: pd.DataFrame) -> Sample:
     status, rest = rows.status, rows.status == "rest"
-    kinds = [  # the first that holds
+    judge_decides = not now.gates("both", "people")
+    kinds = [  # the first that holds gives the stratum, and its verdict where that does not wait for people
         (status.isin(["missing", "error"]), "that are missing", 0.0),
         (status == "waiting", "not yet generated", None),
-        (status == "pass", *(("that code passed", None if standing.gates("people") else 1.0))),
+        (status == "pass", "that code passed", None if now.gates("people") else 1.0),
         (~rest, "that code failed", 0.0),
         (rows.judge_fails, "that the judge failed on its own criteria", 0.0),
-        ((rows.judge == 1) & (not people_gate), "that the judge passed on its own criteria", 1.0),
-        (_tuned_on(db, standing, rows), "on which the judge was tuned", None),
+        ((rows.judge == 1) & judge_decides, "that the judge passed on its own criteria", 1.0),
+        (_tuned_on(db, now, rows), "on which the judge was tuned", None),
         (rows.lane == "unsure", "on which the judge could not decide", None),
         (rows.judge == 1, "that the judge passed", None),
         (rows.judge == 0, "that the judge failed", None),
         (rest, "that code left open", None),
     ]
-    kind = np.select([np.asarray(holds, bool) for holds, _, _ in kinds], range(len(kinds)))
+    kind = first_that_holds([holds for holds, _, _ in kinds])
     waits = np.array([verdict is None for _, _, verdict in kinds])[kind]
-    tags = np.zeros(len(rows), int), [""]
-    if standing.saved.spec.review.expertise:  # groups are worked off at their own pace
-        tags = pd.factorize(rows.expertise.where(waits, ""))  # type: ignore[assignment]
-    strata = [Stratum(name + (f' in "{tag}"' if tag else ""), verdict) for tag in tags[1] for _, name, verdict in kinds]
-    return Sample(rows.position.to_numpy(), tags[0] * len(kinds) + kind, rows.human.to_numpy(), strata)
+    group, tags = pd.factorize(rows.expertise.where(waits, ""))  # each is worked off at its own pace
+    strata = [Stratum(f'{name} in "{tag}"' if tag else name, verdict) for tag in tags for _, name, verdict in kinds]
+    return Sample(rows.position.to_numpy(), group * len(kinds) + kind, rows.human.to_numpy(), strata)
 
 
-def _tuned_on(db: Db, standing: Standing, rows: pd.DataFrame) -> pd.Series:
+def _tuned_on(db: Db, now: Standing, rows: pd.DataFrame) -> pd.Series:
     """The judge has been fitted to these, so they count for themselves and say nothing of its errors elsewhere."""
     rated = rows[rows.human.notna()]
-    if rated.empty or not tuning.is_tuned(db, standing.saved):
+    if rated.empty or not tuning.is_tuned(db, now.saved):
         return pd.Series(False, rows.index)
-    is_tuning = tuning.tuning_split(db, standing.saved)
+    is_tuning = tuning.tuning_split(db, now.saved)
     tuned = [id_ for id_, key in frames.keys(db, rated.case_id.tolist()).items() if is_tuning(key)]
     return rows.case_id.isin(tuned) & rows.human.notna()
 
 
-def why_no_rate(standing: Standing, rows: pd.DataFrame) -> str | None:
+def why_no_rate(now: Standing, rows: pd.DataFrame) -> str | None:
     """Where waiting for people would not help."""
     if waiting := int((rows.status == "waiting").sum()):
         return f"{waiting:,} of {counted(len(rows), 'output')} are not generated yet"
-    if (left := int((rows.status == "rest").sum())) and not standing.gates("both", "people", "judge"):
+    if (left := int((rows.status == "rest").sum())) and not now.has_gates:
         which = "any output" if left == len(rows) else f"{left:,} of {counted(len(rows), 'output')}"
         return f"no check settles {which}, and the rubric has no pass/fail criterion or scale with a pass mark"
-    if left and not standing.gates("both", "people"):
+    if left and not now.gates("both", "people"):
         undecided = rows[(rows.status == "rest") & rows.judge.isna() & (rows.lane != "unsure")]
         if owed := undecided.judge_alone.isna().sum():
             return f"the judge has not yet answered for {counted(owed, 'output')}"
@@ -95,9 +93,9 @@ def why_no_rate(standing: Standing, rows: pd.DataFrame) -> str | None:
     return None
 
 
-def pass_rate(db: Db, standing: Standing, rows: pd.DataFrame) -> Estimate:
-    reason = why_no_rate(standing, rows)
-    return Estimate(reason=reason) if reason else score.pass_rate(sample(db, standing, rows))
+def pass_rate(db: Db, now: Standing, rows: pd.DataFrame) -> Estimate:
+    reason = why_no_rate(now, rows)
+    return Estimate(reason=reason) if reason else score.pass_rate(sample(db, now, rows))
 
 
 def unchecked_rate(rows: pd.DataFrame) -> float | None:
@@ -117,53 +115,59 @@ def _number(label: Label, scored: dict[Any, float] | None = None) -> float:
     return fmean(numbers) if numbers else np.nan
 
 
-def opinions(db: Db, standing: Standing) -> dict[int, verdicts.Opinions]:
-    if "opinions" not in standing.memo:
-        standing.memo["opinions"] = verdicts.opinions(judgements.of(db, standing.saved.judge), standing.saved)
-    return standing.memo["opinions"]  # type: ignore[no-any-return]
+def opinions(db: Db, now: Standing) -> dict[int, verdicts.Opinions]:
+    return now.once("opinions", lambda: verdicts.opinions(judgements.of(db, now.saved.judge), now.saved))
 
 
-def _judged(db: Db, standing: Standing, item_ids: Sequence[int], version: Version) -> list[Label]:
-    said = opinions(db, standing)
+def _judged(db: Db, now: Standing, item_ids: Sequence[int], version: Version) -> list[Label]:
+    said = opinions(db, now)
     values = (said[id_][version.meaning].value if version.meaning in said.get(id_, ()) else None for id_ in item_ids)
     return [Label("settled", value) for value in values]
 
 
-def means(db: Db, standing: Standing, rows: pd.DataFrame) -> list[Mean]:
-    scales = [v for v in showing.applicable(standing.saved, 1) if v.criterion.level == "ordinal"]
-    return [_mean(db, standing, rows[rows.item_id > 0], version) for version in scales]
+def means(db: Db, now: Standing, rows: pd.DataFrame) -> list[Mean]:
+    found = []
+    for version in showing.applicable(now.saved, 1):
+        if version.criterion.level == "ordinal":
+            measure = _judges_mean if version.criterion.by == "judge" else _peoples_mean
+            mean, covers = measure(db, now, rows[rows.item_id > 0], version)
+            found.append(Mean(version.criterion.name, len(version.criterion.values), mean, covers))
+    return found
 
 
-def _mean(db: Db, standing: Standing, rows: pd.DataFrame, version: Version) -> Mean:
-    name, levels = version.criterion.name, len(version.criterion.values)
-    if version.criterion.by == "judge":
-        values = np.array([_number(label) for label in _judged(db, standing, rows.item_id.tolist(), version)])
-        known = ~np.isnan(values)
-        mean = mean_by_cluster(values[known], [rows.position[known]], 1, levels) if known.any() else None
-        covers = f"the {counted(int(known.sum()), 'output')} that the judge scored, unchecked by people"
-        return Mean(name, levels, mean or Estimate(reason="the judge has not answered yet"), covers)
-    sampled = rows.item_id[standing.sampled(rows, [version])]
-    numbers = pd.Series([_number(standing.label(id_, version)) for id_ in sampled.tolist()], sampled.index, float)
-    rows = rows.assign(human=numbers)
+def _judges_mean(db: Db, now: Standing, rows: pd.DataFrame, version: Version) -> tuple[Estimate, str]:
+    values = np.array([_number(label) for label in _judged(db, now, rows.item_id.tolist(), version)])
+    known = ~np.isnan(values)
+    covers = f"the {counted(int(known.sum()), 'output')} that the judge scored, unchecked by people"
+    if not known.any():
+        return Estimate(reason="the judge has not answered yet"), covers
+    return mean_by_cluster(values[known], [rows.position[known]], 1, len(version.criterion.values)), covers
+
+
+def _peoples_mean(db: Db, now: Standing, rows: pd.DataFrame, version: Version) -> tuple[Estimate, str]:
+    sampled = rows.item_id[now.sampled(rows, [version])]
+    numbers = [_number(now.label(item_id, version)) for item_id in sampled.tolist()]
+    rows = rows.assign(human=pd.Series(numbers, sampled.index, float))
     settled = rows[rows.status != "rest"]
-    by_verdict = settled.human.groupby(settled.status == "pass")
+    audits = settled.human.groupby(settled.status == "pass")
     covers = f"all {counted(len(rows), 'output')}"
-    if (by_verdict.count() < np.minimum(by_verdict.size(), FEWEST_AUDITS)).any():
+    if (audits.count() < np.minimum(audits.size(), FEWEST_AUDITS)).any():
         rows = rows[rows.status == "rest"]
         covers = f"the {counted(len(rows), 'output')} that code did not settle"
     if rows.human.isna().all():
-        return Mean(name, levels, Estimate(reason="people have not rated a random sample yet"), covers)
-    drawn = sample(db, standing, rows)
-    strata = [Stratum(stratum.name, None) for stratum in drawn.strata]
-    return Mean(name, levels, score.scale_mean(Sample(drawn.case, drawn.stratum, drawn.human, strata), levels), covers)
+        return Estimate(reason="people have not rated a random sample yet"), covers
+    drawn = sample(db, now, rows)
+    strata = [Stratum(stratum.name, None) for stratum in drawn.strata]  # a verdict is no mark on a scale
+    on_scale = Sample(drawn.case, drawn.stratum, drawn.human, strata)
+    return score.scale_mean(on_scale, len(version.criterion.values)), covers
 
 
-def sampled_pairs(standing: Standing) -> pd.DataFrame:
-    pairs = standing.pairs
-    pairs = pairs.assign(a=np.minimum(pairs["first"], pairs.second), b=np.maximum(pairs["first"], pairs.second))
-    return pairs.assign(
-        sampled=standing.in_sample(pairs, ["a", "b", "expertise"], showing.applicable(standing.saved, 2))
-    )
+def sampled_pairs(now: Standing) -> pd.DataFrame:
+    """The pairs, with their two systems as `a` and `b` whichever comes first, and whether each is `sampled`."""
+    sides = now.pairs["first"], now.pairs.second
+    pairs = now.pairs.assign(a=np.minimum(*sides), b=np.maximum(*sides))
+    about = showing.applicable(now.saved, 2)
+    return pairs.assign(sampled=sampling.in_sample(pairs, ["a", "b", "expertise"], now.dealt, about, now.saved))
 
 
 def sampled_items(now: Standing) -> set[int]:
@@ -171,31 +175,27 @@ def sampled_items(now: Standing) -> set[int]:
     return {*now.results.item_id[now.results.sampled].tolist(), *pairs.item_id[pairs.sampled].tolist()}
 
 
-def win_rates(db: Db, standing: Standing) -> list[WinRate]:
-    named: dict[int, SystemVersion] = {system.id: system for system in standing.systems}
-    found = []
-    every, outputs = sampled_pairs(standing), standing.results
-    if standing.held_out:
-        every = every[every.position.isin(outputs.position[outputs.held_out])]
-    for (a, b), pairs in every.groupby(["a", "b"]):
-        for version in showing.applicable(standing.saved, 2):
-            by_judge, ids = version.criterion.by == "judge", pairs.item_id.tolist()
-            said = _judged(db, standing, ids, version) if by_judge else [standing.label(id_, version) for id_ in ids]
-            first = np.array([_number(label, {"first": 1, "tie": 0.5, "second": 0}) for label in said])
-            wins = np.where(pairs["first"] == a, first, 1 - first)
-            same = (pairs.item_id == 0).to_numpy()
-            wins = np.where(same, 0.5, np.where(pairs.sampled | by_judge, wins, np.nan))
-            tags, names = pd.factorize(pairs.expertise)
-            strata = [
-                Stratum("that are the same", None),
-                *(Stratum(f"that differ {tag}".strip(), None) for tag in names),
-            ]
-            rate = score.pass_rate(Sample(pairs.position.to_numpy(), np.where(same, 0, tags + 1), wins, strata))
-            rated = int((~np.isnan(wins) & ~same).sum())
-            if not rated and not same.all():
-                rate = Estimate(reason="no pair of the random sample has been rated yet")
-            titles = named[a].title, named[b].title  # type: ignore[index]
-            found.append(
-                WinRate(version.criterion.name, *titles, rate, rated, len(pairs), "judge" if by_judge else "people")
-            )
-    return found
+def win_rates(db: Db, now: Standing) -> list[WinRate]:
+    every = sampled_pairs(now)
+    if now.held_out:
+        every = every[every.position.isin(now.results.position[now.results.held_out])]
+    versions = showing.applicable(now.saved, 2)
+    return [_win_rate(db, now, pairs, version) for _, pairs in every.groupby(["a", "b"]) for version in versions]
+
+
+def _win_rate(db: Db, now: Standing, pairs: pd.DataFrame, version: Version) -> WinRate:
+    by_judge, ids = version.criterion.by == "judge", pairs.item_id.tolist()
+    said = _judged(db, now, ids, version) if by_judge else [now.label(item_id, version) for item_id in ids]
+    first_wins = np.array([_number(label, WINS) for label in said])
+    a_wins = np.where(pairs["first"] == pairs.a, first_wins, 1 - first_wins)
+    same = (pairs.item_id == 0).to_numpy()
+    a_wins = np.where(same, 0.5, np.where(pairs.sampled | by_judge, a_wins, np.nan))
+    rated = int((~np.isnan(a_wins) & ~same).sum())
+    rate = Estimate(reason="no pair of the random sample has been rated yet")
+    if rated or same.all():
+        group, tags = pd.factorize(pairs.expertise)
+        strata = [Stratum("that are the same", None), *(Stratum(f"that differ {tag}".strip(), None) for tag in tags)]
+        rate = score.pass_rate(Sample(pairs.position.to_numpy(), np.where(same, 0, group + 1), a_wins, strata))
+    titles = {system.id: system.title for system in now.systems}
+    a, b = titles[pairs.a.iloc[0]], titles[pairs.b.iloc[0]]
+    return WinRate(version.criterion.name, a, b, rate, rated, len(pairs), "judge" if by_judge else "people")

@@ -16,20 +16,23 @@ def real_score(report: Report) -> str:
     if rates := _ranked({found.system.title: found.pass_rate for found in report.scores}, "passes", ".1%"):
         return f"{rates}."
     if win := next((win for win in report.win_rates if win.rate.value is not None), None):
-        judge = ", by the judge alone" * (win.by == "judge")
-        return f"On {win.criterion}, {win.a} wins {win.rate.text()} of the time against {win.b}{judge}."
+        return f"On {win.criterion}, {win.a} wins {win.rate.text()} of the time against {win.b}{_caveat(win.by)}."
     for mean, by_system in means(report):
         if ranked := _ranked(by_system, "averages", ".2f"):
-            judge = ", by the judge alone" * (report.standing.saved.spec.criterion(mean.criterion).by == "judge")
-            return f"On {mean.criterion}, from 1 to {mean.levels}{judge}, {ranked}."
+            by = report.standing.saved.spec.criterion(mean.criterion).by
+            return f"On {mean.criterion}, from 1 to {mean.levels}{_caveat(by)}, {ranked}."
     return f"{report.scores[0].system.title} has no pass rate: {report.scores[0].pass_rate.reason}."
+
+
+def _caveat(by: str) -> str:
+    return ", by the judge alone" if by == "judge" else ""
 
 
 def _ranked(figures: dict[str, Estimate], verb: str, pattern: str) -> str:
     known = sorted((n for n in figures if figures[n].value is not None), key=lambda n: -(figures[n].value or 0))
-    parts = [f"{name} {verb} {figures[name].text(pattern)}" for name in known[:NAMED]]
-    more = len(figures) - len(parts)
-    return ", ".join(parts) + f"; see below for {counted(more, 'other system')}" * bool(parts and more)
+    best = ", ".join(f"{name} {verb} {figures[name].text(pattern)}" for name in known[:NAMED])
+    more = len(figures) - len(known[:NAMED])
+    return f"{best}; see below for {counted(more, 'other system')}" if best and more else best
 
 
 def means(report: Report) -> Iterator[tuple[Mean, dict[str, Estimate]]]:
@@ -41,7 +44,7 @@ def means(report: Report) -> Iterator[tuple[Mean, dict[str, Estimate]]]:
 def stages(report: Report) -> dict[str, int]:
     """Every output, once. Where people's ratings give no pass or fail, every item of theirs instead."""
     funnel = report.funnel
-    if funnel.items and not (funnel.outputs and report.standing.gates("both", "people", "judge")):
+    if funnel.items and not (funnel.outputs and report.standing.has_gates):
         return {"Items done": funnel.items - funnel.items_open, "Items waiting for people": funnel.items_open}
     parts = {
         "Settled by code": funnel.by_code,
@@ -92,7 +95,7 @@ def details(found: Score) -> Iterator[str]:
     elif found.ratings_for_margin is None and found.pass_rate.value is not None and found.rows.human.notna().any():
         yield "A margin of 3 points would take more cases, not only more ratings."
     for mean in found.means:
-        covers = f", over {mean.covers}" * (mean.mean.value is not None)
+        covers = "" if mean.mean.value is None else f", over {mean.covers}"
         yield f"{mean.criterion} (1-{mean.levels}): {mean.mean.text('.2f')}{covers}"
     if found.usage.seconds is not None:
         cost = "unknown" if found.usage.cost is None else f"${found.usage.cost:,.4f}"
@@ -100,5 +103,5 @@ def details(found: Score) -> Iterator[str]:
 
 
 def win_rate(win: WinRate) -> str:
-    rated = f"{win.rated:,} of {win.pairs:,} pairs rated" + ", by the judge alone" * (win.by == "judge")
+    rated = f"{win.rated:,} of {win.pairs:,} pairs rated{_caveat(win.by)}"
     return f"{win.criterion}: win rate of {win.a} against {win.b}: {win.rate.text()}; {rated}"

@@ -1,23 +1,25 @@
 """Where every output of an eval stands at one moment. Each report starts from this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from evalui.pipeline import routing
 from evalui.records import batched
+from evalui.reports import sampling
 from evalui.review import labels, showing
 from evalui.review.labels import Label, Tally
 from evalui.store import Db, cases, evals, frames, people, queue, ratings
 from evalui.store.cases import SystemVersion
 from evalui.store.evals import Saved, Version
 
-_latest: dict[str, tuple[Any, Any]] = {}
+T = TypeVar("T")
+NO_OUTPUT = ("missing", "error", "waiting")  # statuses
 
 
 class Finding(NamedTuple):
@@ -39,14 +41,30 @@ class Standing:
     entries: dict[int, queue.Entry]  # of the rated items that are still in play, in their cases' order
     dealt: list[queue.Dealt]
     second_reviewer: bool
-    memo: dict[str, Any] = field(default_factory=dict)  # for what other reports work out from this
+    memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """For what other reports work out from this standing, which holds for as long as it does."""
+        if key not in self.memo:
+            self.memo[key] = work_out()
+        return cast(T, self.memo[key])
 
     @property
     def current(self) -> list[SystemVersion]:
         return [system for system in self.systems if system.current]
 
+    @property
+    def held_out(self) -> bool:
+        """Whether scores are of the held-out cases, as they are after a final run."""
+        return self.saved.final and self.saved.spec.holdout is not None
+
     def gates(self, *by: str) -> list[Version]:
+        """The criteria that pass or fail an output, among those `by` "people", "judge" or "both"."""
         return [v for v in showing.applicable(self.saved, 1) if v.criterion.gates and v.criterion.by in by]
+
+    @property
+    def has_gates(self) -> bool:
+        return bool(self.gates("both", "people", "judge"))
 
     def label(self, item_id: int, version: Version) -> Label:
         if (tally := self.tallies.get(item_id)) is None:
@@ -54,90 +72,58 @@ class Standing:
         planned = self.entries[item_id].wanted if item_id in self.entries else None
         return tally.label(version, labels.raters_wanted(self.saved, self.second_reviewer, planned))
 
-    def finding(self, item_id: int, needed: Sequence[Version], others: Sequence[Version]) -> Finding:
-        """There is a verdict once every `needed` criterion has been answered; the `others` count where they are."""
-        found = [(version, self.label(item_id, version)) for version in (*needed, *others)]
-        answered = [(version, label) for version, label in found if label.votes or label.how]
-        complete = all(label.votes or label.how for _, label in found[: len(needed)])
-        shares = [(s, label) for version, label in answered if (s := label.pass_share(version.criterion)) is not None]
-        passed = np.nan
-        if any(share == 0 and label.state == "settled" for share, label in shares):
-            passed = 0
-        elif shares and complete and all(label.state == "settled" for _, label in answered):
-            passed = 1
-        return Finding(
-            passed,
-            min(share for share, _ in shares) if shares and complete else np.nan,
-            passed != 0 and any(label.state == "split" for _, label in answered),
-            sum(version.criterion.by == "judge" for version, _ in answered),
-        )
+    def of(self, system: SystemVersion) -> pd.DataFrame:
+        """The system's results that its score rests on."""
+        table = self.results
+        return table[(table.system_id == system.id) & (table.held_out == self.held_out)]
 
-    def in_sample(self, table: pd.DataFrame, groups: list[str], about: Sequence[Version]) -> pd.Series:
-        """Within each group, the stretch of the shuffle that has been dealt without a gap is a random sample.
-
-        An item counts as dealt once it has been with what it now asks of the criteria that the figure is `about`.
-        """
-        sampled, versions, meanings = pd.Series(False, table.index), self.saved.versions, {v.meaning for v in about}
-
-        @cache
-        def covers(asked: tuple[int, ...], asks: tuple[int, ...]) -> bool:
-            return meanings & {versions[id_].meaning for id_ in asks} <= {versions[id_].meaning for id_ in asked}
-
-        rows = [row for row in self.dealt if row.skipped or covers(tuple(row.asked), tuple(row.asks))]
-        if not rows:
-            return sampled
-        dealt, by_queue = (
-            np.array([row.item_id for row in rows]),
-            np.array([r.item_id for r in rows if r.shuffled], int),
-        )
-        for _, group in table[table.item_id > 0].groupby(groups, sort=False):
-            ids = group.item_id
-            gaps = ids[~ids.isin(dealt)]
-            # An item that someone chose cannot end the stretch: the queue itself has to have come that far.
-            reached = ids[ids.isin(by_queue) & (ids < gaps.min())] if len(gaps) else ids
-            if len(reached):
-                sampled[ids.index[ids <= reached.max()]] = True
-        return sampled
+    def scored(self, system: SystemVersion) -> frames.Scored:
+        """The same, for queries."""
+        return frames.Scored(self.saved.plan, system.id, self.held_out)
 
     def sampled(self, outputs: pd.DataFrame, about: Sequence[Version]) -> pd.Series:
-        drawn = self.in_sample(outputs[outputs.lane != ""], ["system_id", "expertise", "lane"], about)
-        return drawn.reindex(outputs.index, fill_value=False)
+        groups = ["system_id", "expertise", "lane"]
+        return sampling.in_sample(outputs, groups, self.dealt, about, self.saved) & (outputs.lane != "")
 
     @cached_property
     def results(self) -> pd.DataFrame:
         """One row an output, with its `verdict`, its `route`, and in `human` what the random sample found."""
-        table = self.routed.copy()
+        table = self.routed
         found = self._findings(table)
         status, rest = table.status, table.status == "rest"
-        queued = (table.lane != "") & ((table.lane != "regular") | (table.item_id <= (self._cutoff)))
-        to_approve = (status == "pass") & bool(self.gates("people"))
-        judge_fails = rest & (table.judge_alone == 0) & (found.for_judge < len(self.gates("judge")))
-        judge_owes = rest & table.judge_alone.isna() & (found.for_judge == 0) & bool(self.gates("judge"))
-        judge_stands = rest & table.judge.notna() & (~queued | (not self.gates("both", "people")))
+        queued = table.lane != ""
+        if self.saved.cutoff is not None:
+            queued &= (table.lane != "regular") | (table.item_id <= self.saved.cutoff)
+        judges_own = len(self.gates("judge"))
+        judge_fails = rest & (table.judge_alone == 0) & (found.for_judge < judges_own)
+        judge_owes = rest & table.judge_alone.isna() & (found.for_judge == 0) & (judges_own > 0)
+        judge_stands = rest & ~queued if self.gates("both", "people") else rest
         rules = [  # the first that holds gives the verdict and the route
-            (status.isin(["missing", "error"]), status, "none"),
+            (status == "missing", "missing", "none"),
+            (status == "error", "error", "none"),
             (status == "waiting", "pending", "not generated"),
             (found.passed == 0, "failed", "people"),
             (judge_fails, "failed", "judge"),
             ((found.passed == 1) & ~judge_owes, "passed", "people"),
             (found.split, "pending", "people"),
-            (to_approve & queued, "pending", "people"),
+            ((status == "pass") & queued & bool(self.gates("people")), "pending", "people"),
             (status == "pass", "passed", "code"),
             (~rest, "failed", "code"),
-            (judge_stands, np.where(table.judge == 1, "passed", "failed"), "judge"),
+            (judge_stands & (table.judge == 1), "passed", "judge"),
+            (judge_stands & (table.judge == 0), "failed", "judge"),
             (queued, "pending", "people"),
+            (~queued, "pending", "none"),
         ]
-        holds = [np.asarray(rule[0], bool) for rule in rules]
-        table["verdict"] = np.select(holds, [np.asarray(rule[1], object) for rule in rules], "pending")
-        table["route"] = np.select(holds, [np.asarray(rule[2], object) for rule in rules], "none")
-        table["sampled"] = self.sampled(table, self.gates("both", "people", "judge"))
-        table["judge_fails"] = judge_fails
-        table["human"] = found.share.where(table.sampled & ~judge_fails & ~judge_owes)
-        return table
-
-    @property
-    def _cutoff(self) -> int:
-        return 2**63 - 1 if self.saved.cutoff is None else self.saved.cutoff
+        conditions, verdicts, routes = zip(*rules, strict=True)
+        rule = first_that_holds(conditions)
+        sampled = self.sampled(table, self.gates("both", "people", "judge"))
+        return table.assign(
+            verdict=pd.array(verdicts, "str").take(rule),
+            route=pd.array(routes, "str").take(rule),
+            sampled=sampled,
+            judge_fails=judge_fails,
+            human=found.share.where(sampled & ~judge_fails & ~judge_owes),
+        )
 
     def _findings(self, table: pd.DataFrame) -> pd.DataFrame:
         rated = table[table.item_id.isin(list(self.tallies))]
@@ -145,54 +131,68 @@ class Standing:
         after_code = self.gates("people"), self.gates("both", "judge")
         in_full = self.gates("both", "people"), self.gates("judge")
         found = [
-            self.finding(item_id, *(after_code if status == "pass" else in_full))
+            self._finding(item_id, *(after_code if status == "pass" else in_full))
             for item_id, status in zip(rated.item_id.tolist(), rated.status.tolist(), strict=True)
         ]
         frame = pd.DataFrame(found, rated.index, Finding._fields, float).reindex(table.index)
         return frame.assign(split=frame.split == 1, for_judge=frame.for_judge.fillna(0))
 
-    def of(self, system: SystemVersion) -> pd.DataFrame:
-        """The system's outputs that its score rests on: after a final run, the held-out ones."""
-        table = self.results
-        return table[(table.system_id == system.id) & (table.held_out == self.held_out)]
+    def _finding(self, item_id: int, needed: Sequence[Version], others: Sequence[Version]) -> Finding:
+        """There is a verdict once every `needed` criterion has been answered; the `others` count where they are."""
+        found = [(version.criterion, self.label(item_id, version)) for version in (*needed, *others)]
+        complete = all(label.votes or label.how for _, label in found[: len(needed)])
+        answered = [(criterion, label) for criterion, label in found if label.votes or label.how]
+        shares = [(label.pass_share(criterion), label.state) for criterion, label in answered]
+        lowest = min((share for share, _ in shares if share is not None), default=np.nan) if complete else np.nan
+        states = {state for _, state in shares}
+        for_judge = sum(criterion.by == "judge" for criterion, _ in answered)
+        if (0, "settled") in shares:
+            return Finding(0, lowest, False, for_judge)
+        return Finding(lowest if states == {"settled"} else np.nan, lowest, "split" in states, for_judge)
 
-    @property
-    def held_out(self) -> bool:
-        return self.saved.final and self.saved.spec.holdout is not None
+
+def first_that_holds(conditions: Sequence[pd.Series]) -> np.ndarray:
+    """For each row, the place of the first condition that is true of it."""
+    return np.select([condition.to_numpy(bool) for condition in conditions], range(len(conditions)))
+
+
+_latest: dict[str, tuple[Any, Any]] = {}
+
+
+def _kept(name: str, stamp: object, make: Callable[[], T]) -> T:
+    """The last thing made under that name, for as long as its stamp stays the same."""
+    if (last := _latest.get(name)) is None or last[0] != stamp:
+        last = _latest[name] = (stamp, make())
+    return cast(T, last[1])
 
 
 def standing(db: Db, saved: Saved) -> Standing:
-    """Routes the eval first if it needs it. The latest standing is kept for as long as it is true."""
+    """Routes the eval first if it needs it."""
     routing.up_to_date(db, evals.get(db, saved.id))
     with db.read():
         saved = evals.get(db, saved.id)
         plan = (db.path, db.setting("workspace"), saved.plan)
+        tables = _kept("tables", plan, lambda: _tables(db, saved))
         moment = (plan, saved.revision, saved.archived, ratings.stamp(db, saved.id))
-        if (kept := _latest.get("standing")) and kept[0] == moment:
-            return kept[1]  # type: ignore[no-any-return]
-        if not (tables := _latest.get("tables")) or tables[0] != plan:
-            tables = _latest["tables"] = (plan, _tables(db, saved))
-        tallies = labels.tallies(ratings.counted(db, saved.pool), saved)
-        routed, pairs = tables[1]
-        systems, entries = cases.systems(db, saved.id), queue.entries(db, saved.pool, tallies)
-        if saved.routed != saved.revision:  # a run is at work, and its plan may name a version since replaced
-            ids = [system.id for system in systems]
-            routed, pairs = routed[routed.system_id.isin(ids)], pairs[pairs["first"].isin(ids) & pairs.second.isin(ids)]
-        dealt, overlap = list(queue.dealt_items(db, saved.pool)), people.pool(db, saved.pool).overlap
-        made = Standing(saved, systems, routed, pairs, tallies, entries, dealt, overlap)
-    _latest["standing"] = (moment, made)
-    return made
+        return _kept("standing", moment, lambda: _standing(db, saved, *tables))
+
+
+def _standing(db: Db, saved: Saved, routed: pd.DataFrame, pairs: pd.DataFrame) -> Standing:
+    systems = cases.systems(db, saved.id)
+    if not saved.is_routed:  # a run is at work, and its plan may name a version since replaced
+        ids = [system.id for system in systems]
+        routed, pairs = routed[routed.system_id.isin(ids)], pairs[pairs["first"].isin(ids) & pairs.second.isin(ids)]
+    tallies = labels.tallies(ratings.counted(db, saved.pool), saved)
+    entries, dealt = queue.entries(db, saved.pool, tallies), list(queue.dealt_items(db, saved.pool))
+    return Standing(saved, systems, routed, pairs, tallies, entries, dealt, people.pool(db, saved.pool).overlap)
 
 
 def _tables(db: Db, saved: Saved) -> tuple[pd.DataFrame, pd.DataFrame]:
-    ids = dict.fromkeys(["system_id", "position", "repeat", "case_id", "output_id", "item_id"], "int64")
-    kinds = (
-        dict.fromkeys(frames.RESULT_COLUMNS, "str")
-        | ids
-        | {"held_out": "bool", "judge": "float", "judge_alone": "float"}
-    )
+    routed = _frame(frames.results(db, saved.plan), frames.RESULT_TYPES)
+    return routed, _frame(frames.pairs(db, saved), frames.PAIR_TYPES)
+
+
+def _frame(rows: Iterable[Any], types: dict[str, str]) -> pd.DataFrame:
     # A part at a time: as tuples, the rows take five times the memory that they do in columns.
-    parts = chain([[]], batched(frames.results(db, saved.plan), 20_000))
-    results = pd.concat((pd.DataFrame(part, columns=list(kinds)).astype(kinds) for part in parts), ignore_index=True)
-    pairs = pd.DataFrame.from_records(frames.pairs(db, saved), columns=frames.PAIR_COLUMNS)
-    return results, pairs.astype(dict.fromkeys(frames.PAIR_COLUMNS[:4], "int64"))
+    parts = chain([[]], batched(rows, 20_000))
+    return pd.concat((pd.DataFrame(part, columns=list(types)).astype(types) for part in parts), ignore_index=True)

@@ -4,11 +4,12 @@ pandas is loaded only where it is needed, as loading it takes longer than most e
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalui.formats import write_table
-from evalui.records import INPUT_COLUMNS, Case, counted, fold, to_json
+from evalui.records import INPUT_COLUMNS, Case, batched, counted, fold, to_json
 from evalui.reports import tuning
 from evalui.review import labels, verdicts
 from evalui.store import Db, evals, items, judgements, people, ratings
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
     from evalui.stats.agreement import Agreement
 
 RATING_COLUMNS = (
-    *("item", "rater", "kind", "criterion", "value", "purpose", "case_id", "system", "comment", "seconds"),
-    *("other_system", "flag", "excluded", "panel", "pooled", "version", "meaning", "type", "options"),
-    *("sampled", "split"),
-)
+    "item rater kind criterion value purpose case_id system comment seconds other_system "
+    "flag excluded panel pooled version meaning type options sampled split"
+).split()
+Said = tuple[Version, Any, dict[str, Any]]  # a criterion, an answer to it, and the cells that say whose it is
 
 
 class Table(NamedTuple):
@@ -88,64 +89,82 @@ def ratings_table(db: Db, saved: Saved, *, text: bool = False, rated_only: bool 
     columns = case_columns([*RATING_COLUMNS, *texts], [c for c in saved.columns if text or c not in long])
 
     def records() -> Iterator[dict[str, Any]]:
-        said = _said(db, saved, rated_only)
-        judged = any(about["kind"] == "judge" for given in said.values() for _, _, about in given)
-        in_sample = _sampled(db, saved) if judged else None  # only a judge's report needs it
+        raters = _raters(db, saved)
+        tallies = labels.tallies(ratings.by_raters(db, raters), saved)
+        judges = _judges(db, saved)
+        has_judge = judges or any(rater["kind"] == "judge" for rater in raters.values())
+        in_sample = _sampled(db, saved) if has_judge else None  # only a judge's report needs it
         is_tuning = tuning.tuning_split(db, saved) if tuning.is_tuned(db, saved) else None
         described = {id_: _described(version) for id_, version in saved.versions.items()}
-        for item in items.each(db, said, with_text=text):
-            shared: dict[str, Any] = {"item": item_name(item.id), "case_id": item.case.key}
-            shared["sampled"] = None if in_sample is None else item.id in in_sample
-            shared |= dict(zip(("system", "other_system"), sides(item), strict=True)) | cells(item.case, columns)
-            shared |= dict(zip(texts, item.texts, strict=False))
-            shared["split"] = is_tuning and ("tune" if is_tuning(item.case.key) else "test")
-            for version, value, about in said[item.id]:
-                yield {**shared, **described[version.id], **about, "value": by_system(item, version, value)}
+        judged = [] if rated_only else [id_ for id_ in judgements.items(db, judges) if id_ not in tallies]
+        for batch in batched([*tallies, *judged], 500):
+            by_judges = _said_by_judges(db, saved, judges, batch)
+            for item in items.each(db, batch, with_text=text):
+                shared = cells(item.case, columns) | dict(zip(texts, item.texts, strict=False))
+                shared["item"], shared["case_id"] = item_name(item.id), item.case.key
+                shared["system"], shared["other_system"] = sides(item)
+                shared["sampled"] = None if in_sample is None else item.id in in_sample
+                shared["split"] = is_tuning and ("tune" if is_tuning(item.case.key) else "test")
+                by_people = _said_by_people(tallies[item.id], raters) if item.id in tallies else ()
+                for version, value, whose in chain(by_people, by_judges[item.id]):
+                    yield {**shared, **described[version.id], **whose, "value": by_system(item, version, value)}
 
     return Table([*RATING_COLUMNS, *columns.values(), *texts], records())
 
 
 def _described(version: Version) -> dict[str, Any]:
     criterion = version.criterion
-    listed = criterion.level and not criterion.on_pairs
-    return {"criterion": criterion.name, "version": version.number, "meaning": version.meaning[1]} | {
+    return {
+        "criterion": criterion.name,
+        "version": version.number,
+        "meaning": version.meaning[1],
         "type": criterion.type,
-        "options": to_json(criterion.values) if listed else None,
+        "options": to_json(criterion.values) if criterion.level and not criterion.on_pairs else None,
     }
 
 
-def _said(db: Db, saved: Saved, rated_only: bool) -> dict[int, list[tuple[Version, Any, dict[str, Any]]]]:
-    who: dict[int, dict[str, Any]] = {}
-    for pool in people.pools(db, saved.id):
-        for rater in people.raters(db, pool.id):
-            if rater.role != "rehearsal":
-                kind = "judge" if rater.role == "judge" else "human"
-                who[rater.id] = {"rater": rater.name, "kind": kind, "excluded": bool(rater.excluded)}
-                who[rater.id] |= {"panel": pool.panel, "pooled": bool(pool.pooled) if pool.panel else None}
-    said: dict[int, list[tuple[Version, Any, dict[str, Any]]]] = {}
-    for item_id, tally in labels.tallies(ratings.by_raters(db, who), saved).items():
-        for vote in (*(vote for votes in tally.votes.values() for vote in votes.values()), *tally.decided.values()):
-            if vote.value is not None:
-                rating = vote.rating
-                about = {
-                    "purpose": vote.purpose,
-                    "comment": rating.comment,
-                    "seconds": rating.seconds,
-                    "flag": bool(rating.flag),
-                }
-                said.setdefault(item_id, []).append((vote.version, vote.value, who[vote.rater] | about))
-    worded = {version.meaning: version for version in saved.versions.values()}
-    for judge_id, number, _ in evals.judges(db, saved.id):
-        judge = {
-            "rater": "judge" if judge_id == saved.judge else f"judge@{number}",
-            "kind": "judge",
-            "purpose": "regular",
+def _raters(db: Db, saved: Saved) -> dict[int, dict[str, Any]]:
+    return {
+        rater.id: {
+            "rater": rater.name,
+            "kind": "judge" if rater.role == "judge" else "human",
+            "excluded": bool(rater.excluded),
+            "panel": pool.panel,
+            "pooled": bool(pool.pooled) if pool.panel else None,
         }
-        replies = judgements.of(db, judge_id, list(said) if rated_only else None)
-        for item_id, opinions in verdicts.opinions(replies, saved).items():
-            for meaning, (value, reason) in opinions.items():
-                if value is not None:
-                    said.setdefault(item_id, []).append((worded[meaning], value, judge | {"comment": reason}))
+        for pool in people.pools(db, saved.id)
+        for rater in people.raters(db, pool.id)
+        if rater.role != "rehearsal"
+    }
+
+
+def _judges(db: Db, saved: Saved) -> dict[int, str]:
+    """The name of each version that has been run."""
+    return {
+        id_: "judge" if id_ == saved.judge else f"judge@{number}"
+        for id_, number, _ in evals.judges(db, saved.id)
+        if judgements.exist(db, id_)
+    }
+
+
+def _said_by_people(tally: labels.Tally, raters: dict[int, dict[str, Any]]) -> Iterator[Said]:
+    for vote in chain(*(votes.values() for votes in tally.votes.values()), tally.decided.values()):
+        if vote.value is not None:
+            whose = raters[vote.rater].copy()
+            whose["purpose"], whose["flag"] = vote.purpose, bool(vote.rating.flag)
+            whose["comment"], whose["seconds"] = vote.rating.comment, vote.rating.seconds
+            yield vote.version, vote.value, whose
+
+
+def _said_by_judges(db: Db, saved: Saved, judges: dict[int, str], item_ids: list[int]) -> dict[int, list[Said]]:
+    worded = {version.meaning: version for version in saved.versions.values()}
+    said: dict[int, list[Said]] = {item_id: [] for item_id in item_ids}
+    for judge_id, name in judges.items():
+        for item_id, opinions in verdicts.opinions(judgements.of(db, judge_id, item_ids), saved).items():
+            for meaning, opinion in opinions.items():
+                if opinion.value is not None:
+                    whose = {"rater": name, "kind": "judge", "purpose": "regular", "comment": opinion.reason}
+                    said[item_id].append((worded[meaning], opinion.value, whose))
     return said
 
 
@@ -158,6 +177,5 @@ def _sampled(db: Db, saved: Saved) -> set[int]:
 def agreement(db: Db, now: "Standing", **options: Any) -> "Agreement":
     from evalui.stats.agreement import agreement
 
-    if (key := f"agreement {options}") not in now.memo:
-        now.memo[key] = agreement(ratings_table(db, now.saved, rated_only=True).frame(), **options)
-    return now.memo[key]  # type: ignore[no-any-return]
+    table = ratings_table(db, now.saved, rated_only=True)
+    return now.once(f"agreement {options}", lambda: agreement(table.frame(), **options))

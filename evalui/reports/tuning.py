@@ -26,10 +26,10 @@ def tuning_split(db: Db, saved: Saved) -> Callable[[str], bool]:
     return lambda key: key in seen or in_share(key, TUNING_SHARE, "tuning")
 
 
-def open_all(db: Db, standing: "Standing") -> None:
+def open_all(db: Db, now: "Standing") -> None:
     """Moves every case rated so far to the tuning split. Moving only the misses would flatter the next judge."""
-    name = f"tuning-{standing.saved.id}"
-    rated = {item.case.key for item in items.each(db, standing.tallies, with_text=False)}
+    name = f"tuning-{now.saved.id}"
+    rated = {item.case.key for item in items.each(db, now.tallies, with_text=False)}
     with db.write():
         db.remember(name, json.dumps(sorted(rated | set(json.loads(db.setting(name) or "[]")))))
-        evals.touch(db, standing.saved.id)
+        evals.touch(db, now.saved.id)

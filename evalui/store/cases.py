@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from evalui.records import Case, from_json, to_json
 from evalui.spec import System
@@ -36,7 +39,7 @@ class SystemVersion(NamedTuple):
         return self.spec.name if self.current else f"{self.spec.name}@{self.number}"
 
 
-class Output(NamedTuple):
+class Output(Struct, gc=False):
     id: int
     slot: int
     repeat: int
@@ -131,10 +134,10 @@ def outputs(db: Db, system_id: int, slots: Sequence[int], *, with_text: bool) ->
             where system_id = ? and slot in (select value from json_each(?)) order by slot, id""",
         [system_id, to_json(slots)],
     )
-    return list(map(Output._make, rows))
+    return list(starmap(Output, rows))
 
 
-def digests(db: Db, system_id: int) -> dict[tuple[int, int], tuple[int | None, int | None]]:
-    """(slot, repeat) to (digest, text id), for a system that came from a file."""
-    rows = db.run("select slot, repeat, digest, text_id from outputs where system_id = ?", [system_id])
+def digests(db: Db, system_id: int | None) -> dict[tuple[int, int], tuple[int, int]]:
+    """(slot, repeat) to (digest, text id), for a system that came from a file. A failed call's digest is 0."""
+    rows = db.run("select slot, repeat, coalesce(digest, 0), text_id from outputs where system_id = ?", [system_id])
     return {(slot, repeat): (digest, text_id) for slot, repeat, digest, text_id in rows}

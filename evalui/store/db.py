@@ -3,6 +3,7 @@
 import os
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -173,6 +174,10 @@ class Db:
             yield
         finally:
             self.run("pragma foreign_keys = on")
+
+    def let_others_write(self) -> None:
+        """Between the batches of a long job. SQLite keeps no queue, so a rater gets in only during a gap."""
+        time.sleep(0.002)
 
     def run(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         return self._connection.execute(sql, parameters)

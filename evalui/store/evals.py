@@ -1,6 +1,7 @@
 """Evals, and the versions of their criteria and judges."""
 
 import json
+import sqlite3
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -56,6 +57,10 @@ class Saved:
     def name(self) -> str:
         return self.spec.name
 
+    @property
+    def is_routed(self) -> bool:
+        return self.routed == self.revision
+
 
 def block(eval_id: int) -> tuple[int, int]:
     return eval_id * BLOCK, (eval_id + 1) * BLOCK - 1
@@ -79,26 +84,35 @@ def _criterion(text: str) -> Criterion:
 
 def get(db: Db, eval_id: int) -> Saved:
     with db.read():
-        row = db.one(
-            """select spec, pools.id, archived, edited, case_set, cases_digest, columns, revision, routed, plan, cutoff,
-                      layouts, final, finals
-               from evals join pools on eval_id = evals.id and panel is null where evals.id = ? and spec is not null""",
-            [eval_id],
-        )
-        if row is None:
+        cursor = db.run("select * from evals where id = ? and spec is not null", [eval_id])
+        cursor.row_factory = sqlite3.Row
+        if (row := cursor.fetchone()) is None:
             raise EvaluiError("That eval has been deleted.")
-        text, pool, archived, edited, case_set, digest, columns, revision, routed, plan, cutoff, layouts, *finals = row
-        spec, versions, by_wording = _spec(text), {}, {}
+        spec, versions, by_wording = _spec(row["spec"]), {}, {}
         for id_, name, number, wording, meaning, stored in db.run(
             "select id, name, number, wording, meaning, spec from criteria where eval_id = ?", [eval_id]
         ):
             versions[id_] = by_wording[name, wording] = Version(id_, number, (name, meaning), _criterion(stored))
-        judge = db.value("select id from judges where eval_id = ? and version = ?", [eval_id, _judge_version(spec)])
-    rubric = [by_wording[criterion.name, criterion.wording] for criterion in spec.rubric]
-    return Saved(
-        *(eval_id, spec, pool, rubric, versions, judge, bool(archived), bool(edited), case_set, digest),
-        *(json.loads(columns), revision, routed, plan or 0, cutoff, json.loads(layouts), bool(finals[0]), finals[1]),
-    )
+        return Saved(
+            id=eval_id,
+            spec=spec,
+            pool=db.value("select id from pools where eval_id = ? and panel is null", [eval_id]),
+            rubric=[by_wording[criterion.name, criterion.wording] for criterion in spec.rubric],
+            versions=versions,
+            judge=db.value("select id from judges where eval_id = ? and version = ?", [eval_id, _judge_version(spec)]),
+            archived=bool(row["archived"]),
+            edited=bool(row["edited"]),
+            case_set=row["case_set"],
+            cases_digest=row["cases_digest"],
+            columns=json.loads(row["columns"]),
+            revision=row["revision"],
+            routed=row["routed"],
+            plan=row["plan"] or 0,
+            cutoff=row["cutoff"],
+            layouts=json.loads(row["layouts"]),
+            final=bool(row["final"]),
+            finals=row["finals"],
+        )
 
 
 def names(db: Db, *, archived: bool = False) -> dict[str, int]:
@@ -159,18 +173,15 @@ def save_spec(db: Db, eval_id: int, spec: Eval, reworded: Collection[str]) -> No
     earlier = {v.criterion.name: v for v in get(db, eval_id).rubric} if is_published(db, eval_id) else {}
     for criterion in spec.rubric:
         number = 1 + db.value("select count(*) from criteria where eval_id = ? and name = ?", [eval_id, criterion.name])
-        meaning = number
-        if criterion.name in reworded and (old := earlier.get(criterion.name)):
+        meaning, old = number, earlier.get(criterion.name) if criterion.name in reworded else None
+        if old:
             if (old.criterion.type, set(old.criterion.values)) != (criterion.type, set(criterion.values)):
                 raise EvaluiError(f'"{criterion.name}" now takes other answers, so the edit is more than a rewording.')
             meaning = old.meaning[1]
         db.run(
             """insert into criteria (eval_id, name, number, wording, meaning, spec) values (?, ?, ?, ?, ?, ?)
                on conflict do update set spec = excluded.spec, meaning = iif(?, excluded.meaning, meaning)""",
-            [
-                *(eval_id, criterion.name, number, criterion.wording, meaning, criterion.model_dump_json()),
-                criterion.name in reworded and criterion.name in earlier,
-            ],
+            [eval_id, criterion.name, number, criterion.wording, meaning, criterion.model_dump_json(), bool(old)],
         )
     if spec.judge:
         db.run(
@@ -190,6 +201,14 @@ def _judge_version(spec: Eval) -> int | None:
 def judges(db: Db, eval_id: int) -> list[tuple[int, int, specs.Judge]]:
     rows = db.all("select id, number, spec from judges where eval_id = ? order by number", [eval_id])
     return [(id_, number, specs.Judge.model_validate_json(text)) for id_, number, text in rows]
+
+
+def delete_all_but(db: Db, eval_id: int, table: str, column: str, kept: int | None) -> None:
+    """Of the rows whose `column` is in the eval's block. As two ranges, so that the kept rows are not read."""
+    low, high = block(eval_id)
+    for start, end in ((low, kept - 1), (kept + 1, high)) if kept else ((low, high),):
+        with db.write():
+            db.run(f"delete from {table} where {column} between ? and ?", [start, end])
 
 
 def delete(db: Db, eval_id: int) -> None:

@@ -34,13 +34,12 @@ def load(db: Db, ids: Iterable[int], *, with_text: bool = True) -> dict[int, Ite
             from items join cases on cases.id = case_id where items.id in (select value from json_each(?))""",
         [to_json(list(ids))],
     )
-    return {
-        id_: Item(
-            *(id_, Case(key, from_json(fields)), *_shown(shown), [text for text in texts if text is not None]),
-            *(system, other, known and json.loads(known)),
-        )
-        for id_, key, fields, shown, system, other, known, *texts in rows
-    }
+    loaded = {}
+    for id_, key, fields, shown, system, other_system, known, *outputs in rows:
+        case, (inputs, expected) = Case(key, from_json(fields)), _shown(shown)
+        texts = [output for output in outputs if output is not None]
+        loaded[id_] = Item(id_, case, inputs, expected, texts, system, other_system, known and json.loads(known))
+    return loaded
 
 
 def each(db: Db, ids: Iterable[int], *, with_text: bool = True) -> Iterator[Item]:

@@ -1,12 +1,15 @@
 """The judge's replies."""
 
-import json
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from evalui.records import Reply, to_json
 from evalui.store.db import Db
+
+_answers = msgspec.json.Decoder(dict[int, tuple[Any, str]]).decode
 
 
 class Judgement(NamedTuple):
@@ -17,13 +20,9 @@ class Judgement(NamedTuple):
 
 
 def add(db: Db, judge_id: int, judgement: Judgement, reply: Reply) -> None:
-    db.run(
-        "insert into judgements values (null, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [
-            *(judge_id, judgement.item_id, judgement.swapped, json.dumps(judgement.answers, ensure_ascii=False)),
-            *(reply.text, judgement.error, reply.cost, time.time()),
-        ],
-    )
+    item_id, swapped, answers, error = judgement
+    row = [judge_id, item_id, swapped, to_json(answers), reply.text, error, reply.cost, time.time()]
+    db.run("insert into judgements values (null, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def of(db: Db, judge_id: int | None, items: Iterable[int] | None = None) -> Iterator[Judgement]:
@@ -33,8 +32,13 @@ def of(db: Db, judge_id: int | None, items: Iterable[int] | None = None) -> Iter
         f"select item_id, swapped, answers, error from judgements where judge_id = :judge {among} order by id",
         {"judge": judge_id, "items": to_json(list(items or ()))},
     ):
-        given = {int(id_): (value, reason) for id_, (value, reason) in json.loads(answers).items()}
-        yield Judgement(item_id, bool(swapped), given, error)
+        yield Judgement(item_id, bool(swapped), _answers(answers), error)
+
+
+def items(db: Db, judge_ids: Iterable[int]) -> list[int]:
+    """Those on which any of these judges has been called."""
+    sql = "select distinct item_id from judgements where judge_id in (select value from json_each(?))"
+    return db.column(sql, [to_json(list(judge_ids))])
 
 
 def unsure(db: Db, judge_id: int | None) -> list[int]:

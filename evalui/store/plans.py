@@ -1,9 +1,11 @@
 """A plan is one routing of every output. It is written beside the last one and takes over when it is whole."""
 
 import secrets
-import time
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from evalui.store import bulk, evals
 from evalui.store.db import Db
@@ -12,7 +14,9 @@ BATCH = 5000
 LAST_ID = 2**63 - 1
 
 
-class Result(NamedTuple):
+class Result(Struct, gc=False):
+    """A row of `results`. Like the others here it is a Struct, the quickest kind of record to make a million of."""
+
     system_id: int
     position: int
     repeat: int
@@ -30,65 +34,83 @@ class Result(NamedTuple):
     verdicts: str | None = None
 
 
-class Want(NamedTuple):
+class Pair(Struct, gc=False):
+    position: int
+    first: int
+    second: int
+    item_id: int | None
+
+
+class Want(Struct, gc=False):
     """An item, and what people are to do with it."""
 
     item_id: int
     case_id: int
-    shown: str
-    text_id: int | None
-    other_text_id: int | None
-    system: str | None
-    other_system: str | None
     position: int
-    asks: str
-    wanted: int
-    purpose: str
+    shown: str
     expertise: str
-    judged: bool
-    budgeted: bool  # whether it competes for a place within the budget
-    beyond: str  # what is asked if it gets no such place
+    wanted: int  # raters
+    asks: str  # criterion ids, as JSON
+    purpose: str = "regular"
+    judged: bool = False
+    budgeted: bool = False  # whether it competes for a place within the budget
+    beyond: str = "[]"  # what is asked if it gets no such place
+    text_id: int | None = None
+    system: str | None = None
+    other_text_id: int | None = None
+    other_system: str | None = None
+
+
+@dataclass
+class Part:
+    """The plan for some of the cases."""
+
+    results: list[Result] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
+    wants: dict[int, Want] = field(default_factory=dict)  # by item
 
 
 def begin(db: Db, saved: evals.Saved) -> int:
     """The plan before today's goes only now, as a page may have been reading it when it was replaced."""
-    low, high = evals.block(saved.id)
     for table in ("results", "pairs"):
-        for start, end in ((low, (saved.plan or high) - 1), ((saved.plan or high) + 1, high)):
-            with db.write():
-                db.run(f"delete from {table} where plan between ? and ?", [start, end])
+        evals.delete_all_but(db, saved.id, table, "plan", saved.plan)
     for table, key in (("found", ""), ("wants", "integer primary key")):  # as they come, and by id
         db.run(f"drop table if exists temp.{table}")
-        db.run(f"create temp table {table} (item_id {key}, {', '.join(Want._fields[1:])})")
+        db.run(f"create temp table {table} (item_id {key}, {', '.join(Want.__struct_fields__[1:])})")
+    low, _ = evals.block(saved.id)
     while (plan := low + secrets.randbelow(evals.BLOCK)) == saved.plan:
         pass
     return plan
 
 
-def add(db: Db, plan: int, results: Sequence[Result], pairs: Sequence[tuple[Any, ...]], wants: Sequence[Want]) -> None:
+def add(db: Db, plan: int, part: Part) -> None:
     with db.write():
-        bulk.insert(db, "results", [(plan, *result) for result in results])
-        bulk.insert(db, "pairs", [(plan, *pair) for pair in pairs])
+        bulk.insert(db, "results", [(plan, *astuple(result)) for result in part.results])
+        bulk.insert(db, "pairs", [(plan, *astuple(pair)) for pair in part.pairs])
     with db.read():  # a temporary table needs no write lock
-        bulk.insert(db, "temp.found", wants)
+        bulk.insert(db, "temp.found", list(map(astuple, part.wants.values())))
+
+
+def shuffle(db: Db) -> None:
+    """Puts the wanted items in the order of their ids, once they have all been added."""
+    db.run("insert into temp.wants select * from temp.found order by item_id")
 
 
 def cutoff(db: Db, budget: int | None) -> int | None:
     """The last item within the budget; None if all are."""
-    db.run("insert into temp.wants select * from temp.found order by item_id")
     if budget is None:
         return None
     first_out = db.value("select item_id from temp.wants where budgeted order by item_id limit 1 offset ?", [budget])
     return first_out and int(first_out) - 1
 
 
-def fill_queue(db: Db, saved: evals.Saved, last: int | None, refresh: Callable[[int], None]) -> None:
+def fill_queue(db: Db, saved: evals.Saved, cutoff: int | None, refresh: Callable[[int], None]) -> None:
     """Items go in by id, which keeps every batch to a few pages of the file."""
     low = 0
-    asks = "iif(budgeted and item_id > :last, beyond, asks)"
+    asks = "iif(budgeted and item_id > :cutoff, beyond, asks)"
     while low <= LAST_ID:
         high = db.value("select item_id from temp.wants where item_id >= ? order by 1 limit 1 offset ?", [low, BATCH])
-        span = {"low": low, "high": high or LAST_ID, "pool": saved.pool, "eval": saved.id, "last": last}
+        span = {"low": low, "high": high or LAST_ID, "pool": saved.pool, "eval": saved.id, "cutoff": cutoff}
         with db.write():
             db.run(  # what is shown never changes, but the columns that are not, and the systems behind a text, may
                 """insert into items
@@ -116,7 +138,7 @@ def fill_queue(db: Db, saved: evals.Saved, last: int | None, refresh: Callable[[
             ):
                 refresh(item_id)
         low = (high or LAST_ID) + 1
-        time.sleep(0.002 if high else 0)  # lets a waiting rater in
+        db.let_others_write()
 
 
 def expertise(db: Db) -> list[str]:
@@ -124,9 +146,8 @@ def expertise(db: Db) -> list[str]:
 
 
 def python_verdict(db: Db, eval_id: int, digest: int) -> str | None:
-    found: str | None = db.value(
-        "select verdict from python_verdicts where eval_id = ? and digest = ?", [eval_id, digest]
-    )
+    sql = "select verdict from python_verdicts where eval_id = ? and digest = ?"
+    found: str | None = db.value(sql, [eval_id, digest])
     return found
 
 

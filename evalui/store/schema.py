@@ -105,7 +105,7 @@ create table results (
     judge_alone integer,
     expected text,
     answer text,
-    verdicts text,
+    verdicts text,                        -- [[check's title, status, reason]]
     primary key (plan, system_id, position, repeat)
 ) strict, without rowid;
 create table pairs (

@@ -4,19 +4,20 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from typing import Any
 
-from evalui.records import Reply
+from evalui.records import Case, Reply, to_json
 from evalui.spec import System
-from evalui.store import bulk, evals
+from evalui.store import bulk, cases, evals
 from evalui.store.db import Db
 
 BATCH_ROWS = 2000
-BATCH_CHARACTERS = 3_000_000
-_TABLES = ("systems", "cases", "case_rows", "texts", "outputs")
-_UNKNOWN = (None,) * 7  # how an output was made
+BATCH_CHARACTERS = 6_000_000
+_TABLES = ("systems", "cases", "case_rows", "texts", "outputs")  # parents first
 _NUMBERED = ("systems", "cases", "texts", "outputs")
+_NOTHING_RECORDED = (None,) * 7
 
 
 def digest_of(text: str) -> int:
@@ -32,22 +33,33 @@ class Writer:
         low, high = evals.block(eval_id)
         used = [db.value(f"select max(id) from {table} where id between ? and ?", [low, high]) for table in _NUMBERED]
         used.append(db.value("select case_set from evals where id = ?", [eval_id]))
-        self.first: int = 1 + max(last or low for last in used)
-        self.new_id = count(self.first).__next__
+        self.first_id: int = 1 + max(last or low for last in used)
+        self.new_id = count(self.first_id).__next__
         self._rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _TABLES}
         self._characters = 0
-        self._now = time.time()
+        self._began = time.time()
+
+    @cached_property
+    def _earlier_cases(self) -> tuple[dict[str, int], dict[int, int]]:
+        return cases.history(self.db, self.eval_id)
 
     def system(self, system: System, version: int) -> int:
         id_ = self.new_id()
-        self._rows["systems"].append((id_, system.name, None, version, system.model_dump_json(), None, self._now))
+        self._rows["systems"].append((id_, system.name, None, version, system.model_dump_json(), None, self._began))
         return id_
 
-    def case(self, key: str, slot: int | None, version: int, fields: str) -> int:
+    def case(self, case: Case) -> tuple[int, int]:
+        """(id, slot). A version that is stored already is not stored again."""
+        slots, ids = self._earlier_cases
+        fields = to_json(case.fields)
+        version = digest_of(f"{case.key}\n{fields}")
+        if version in ids:
+            return ids[version], slots[case.key]
         id_ = self.new_id()
-        self._rows["cases"].append((id_, key, slot or id_, version, fields))
+        slot = slots.get(case.key, id_)
+        self._rows["cases"].append((id_, case.key, slot, version, fields))
         self._characters += len(fields)
-        return id_
+        return id_, slot
 
     def place(self, case_set: int, position: int, case_id: int, number: int) -> None:
         self._rows["case_rows"].append((case_set, position, case_id, number))
@@ -58,24 +70,20 @@ class Writer:
         self._characters += len(text)
         return id_
 
-    def bare_output(self, system: int, slot: int, repeat: int, case_id: int, text_id: int, digest: int) -> None:
-        self._rows["outputs"].append(
-            (self.new_id(), system, slot, repeat, None, case_id, text_id, digest, *_UNKNOWN, self._now)
-        )
+    def output(self, system: int, slot: int, repeat: int, case_id: int, text_id: int, digest: int) -> None:
+        """One of which only the text is known."""
+        row = (self.new_id(), system, slot, repeat, None, case_id, text_id, digest, *_NOTHING_RECORDED, self._began)
+        self._rows["outputs"].append(row)
 
     def reply(self, system: int, slot: int, repeat: int, inputs: int | None, case_id: int, reply: Reply) -> None:
+        """An output with how it was made, or a failed call."""
         text = (None, None) if reply.error else (self.text(reply.text), digest_of(reply.text))
         usage = (reply.model, reply.input_tokens, reply.output_tokens, reply.seconds, reply.cost, time.time())
-        self._rows["outputs"].append(
-            (self.new_id(), system, slot, repeat, inputs, case_id, *text, reply.error, reply.stop_reason, *usage)
-        )
+        row = (self.new_id(), system, slot, repeat, inputs, case_id, *text, reply.error, reply.stop_reason, *usage)
+        self._rows["outputs"].append(row)
 
-    def flush_if_full(self, rows: int) -> bool:
-        limit = BATCH_CHARACTERS * (
-            1 if rows % bulk.ROWS_A_STATEMENT == 0 else 3
-        )  # whole statements, if rows are short
-        full = rows % BATCH_ROWS == 0 or self._characters > limit
-        if full:
+    def flush_if_full(self, rows_so_far: int) -> bool:
+        if full := rows_so_far % BATCH_ROWS == 0 or self._characters > BATCH_CHARACTERS:
             self.flush()
         return full
 
@@ -89,9 +97,9 @@ class Writer:
 
 @contextmanager
 def staged(db: Db, eval_id: int) -> Iterator[Writer]:
-    """What is written inside is swept away, now or after a crash, unless `publish` is reached."""
+    """What is written inside is swept away, now or after a crash, unless `publishing` is reached."""
     writer = Writer(db, eval_id)
-    evals.update(db, eval_id, staged_from=writer.first)
+    evals.update(db, eval_id, staged_from=writer.first_id)
     try:
         yield writer
     finally:
@@ -108,16 +116,14 @@ def publishing(writer: Writer) -> Iterator[None]:
 
 def sweep(db: Db, eval_id: int) -> None:
     """Deletes what was staged and never published, and the orders of cases that a later one has replaced."""
-    first, current = db.one("select staged_from, case_set from evals where id = ?", [eval_id])
-    low, high = evals.block(eval_id)
-    for start, end in ((low, (current or high) - 1), ((current or high) + 1, high)):
-        with db.write():
-            db.run("delete from case_rows where case_set between ? and ?", [start, end])
-    if first is None:
+    first_id, case_set = db.one("select staged_from, case_set from evals where id = ?", [eval_id])
+    evals.delete_all_but(db, eval_id, "case_rows", "case_set", case_set)
+    if first_id is None:
         return
+    _, last_id = evals.block(eval_id)
     with db.deleting_in_bulk():
         for table in reversed(_NUMBERED):
             batch = f"delete from {table} where id in (select id from {table} where id between ? and ? limit ?)"
-            while db.run(batch, [first, high, BATCH_ROWS]).rowcount:
-                time.sleep(0.002)  # lets a waiting rater in
+            while db.run(batch, [first_id, last_id, BATCH_ROWS]).rowcount:
+                db.let_others_write()
     evals.update(db, eval_id, staged_from=None)

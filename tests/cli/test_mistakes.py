@@ -50,7 +50,7 @@ def test_a_rate_that_is_no_share_is_refused_with_an_example(rate):
     assert (result.exit_code, "such as 0.9 for 90%" in result.stderr) == (2, True)
 
 
-@pytest.mark.parametrize(("stem", "name"), [("properties", "properties"), ("tie", "outputs"), ("@", "outputs")])
+@pytest.mark.parametrize(("stem", "name"), [("properties", "properties"), ("tie", "tie (system)"), ("a@b", "a-b")])
 def test_grade_names_the_system_after_its_file(stem, name):
     Path("out.csv").rename(f"{stem}.csv")
     assert f'"name": "{name}"' in run("grade", "cases.csv", f"{stem}.csv", "--json").stdout

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from evalui.web.render import block, render
 
-INERT = set("p blockquote ul li span div table tr th td em strong code pre hr details summary".split())  # noqa: SIM905
+INERT = set("p blockquote ul li span div table tr th td em strong code pre hr details summary".split())
 MARKERS = re.compile(r"[\s#>*`~|:=•–-]")
 
 

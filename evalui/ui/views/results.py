@@ -21,16 +21,17 @@ ORDER = {"failed": 0, "error": 1, "missing": 2, "pending": 3, "passed": 4}
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Results", anchor=False)
+    kit.heading("Results")
     now = standing(db, saved)
     if not now.systems or now.results.empty:
         st.info("There are no outputs to read yet.")
-        return kit.next_step("Add a system, or bring a file of outputs", "systems")
+        kit.next_step("Add a system, or bring a file of outputs", "systems")
+        return
     titled = {system.title: system for system in now.systems}
     with st.container(horizontal=True, vertical_alignment="center"):
         title = st.selectbox("System", titled, key=f"results of {saved.id}", width=240, label_visibility="collapsed")
         found = score_of(db, now, titled[title])
-        rate = f"Pass rate: {found.pass_rate.text()}. " * (found.pass_rate.value is not None)
+        rate = "" if found.pass_rate.value is None else f"Pass rate: {found.pass_rate.text()}. "
         st.caption(kit.plain(rate + sentences.tally(found)), width="stretch")
     parts = {
         "Outputs": partial(_outputs, db, now, found),
@@ -39,7 +40,11 @@ def show(db: Db, saved: Saved) -> None:
         "Causes": partial(_causes, db, now, found),
         "Add a case": partial(cases.add_form, db, saved),
     }
-    return reading.tabs(f"results tab {saved.id}", parts)
+    kit.tabs(f"results tab {saved.id}", parts)
+    if len(now.systems) > 1:
+        kit.next_step("Compare it with another system", "compare")
+    else:
+        kit.next_step("Add a system to compare it with", "systems")
 
 
 def _narrowed(db: Db, now: Standing, found: Score) -> tuple[pd.DataFrame, str]:
@@ -57,12 +62,12 @@ def _narrowed(db: Db, now: Standing, found: Score) -> tuple[pd.DataFrame, str]:
     own: dict[str, Callable[[], pd.Series]] = {
         "(graded by)": lambda: rows.route,
         "(cause)": lambda: rows.output_id.map(frames.causes(db, now.saved.id)),
-        "(answer)": lambda: rows.answer,
+        "(answer)": lambda: rows.output_id.map(frames.answers(db, now.scored(found.system))),
     }
     first, second, third, fourth = st.columns(4)
     words = first.text_input("Search", key=f"search {now.saved.id}", placeholder="In cases and outputs")
     kind = second.selectbox("Show", kinds, key=f"show {now.saved.id}")
-    name = third.selectbox("Filter by", [*now.saved.columns, *own], None, key=f"filter {now.saved.id}")
+    name = third.selectbox("Filter by", [*now.saved.columns, *own], index=None, key=f"filter {now.saved.id}")
     kept, chosen = kinds[kind](), []
     if name:
         values = own[name]() if name in own else rows.position.map(outputs.column(db, now, name))
@@ -92,18 +97,32 @@ def _outputs(db: Db, now: Standing, found: Score) -> None:
     with left.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(rows), 'output')}. Tick one to read it.", width="stretch")
         with st.container(width=300, horizontal_alignment="right"):
-            part = reading.page_of(len(rows), PAGE, key)
+            part = kit.page_of(len(rows), PAGE, key)
     page = list(outputs.detailed(db, now, rows.iloc[part]))
     listed = [
-        {"Case": one_output.name(row), "Verdict": one_output.verdict(row), "Expected": reading.excerpt(row["expected"])}
-        | {"Output": reading.excerpt(row["output"] if row["answer"] is None else row["answer"])}
-        | {"Reason": reading.excerpt(row["reason"]), "Cause": row["cause"]}
+        {
+            "Case": one_output.name(row),
+            "Verdict": one_output.verdict(row),
+            "Expected": reading.excerpt(row["expected"]) or None,
+            "Output": reading.excerpt(row["output"] if row["answer"] is None else row["answer"]),
+            "Reason": reading.excerpt(row["reason"]),
+            "Cause": row["cause"] or "",
+        }
         for row in page
     ]
     widths = {"Verdict": 130, "Expected": 130, "Output": 150, "Reason": 280, "Cause": 120}
     with above:
-        layout = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
-        row = page[reading.pick(listed, "Outputs", f"output {key} {part.start}", column_config=layout)]
+        table = kit.table(
+            listed,
+            "Outputs",
+            key=f"output {key} {part.start}",
+            height=kit.table_height(min(len(listed), 10)),
+            on_select="rerun",
+            selection_mode="single-row-required",
+            column_config={name: st.column_config.TextColumn(width=width) for name, width in widths.items()},
+        )
+    ticked = table.selection.rows[0] if table.selection.rows else 0
+    row = page[min(ticked, len(page) - 1)]  # the list may have shrunk since
     with right.container(border=True):
         one_output.show(db, now.saved, row)
 
@@ -114,19 +133,20 @@ def _classes(found: Score) -> None:
     with left:
         st.caption("Precision is how often an answer of that class is right, and recall how much of it is found.")
         rows = [
-            {"Class": name} | {k.title(): v for k, v in row.items()} for name, row in found.classes.by_class.items()
+            {"Class": name, "Support": row["support"], "Precision": row["precision"], "Recall": row["recall"]}
+            for name, row in found.classes.by_class.items()
         ]
         share = st.column_config.ProgressColumn(
             format="percent", min_value=0, max_value=1, step=0.01, color=charts.BLUE
         )
-        reading.table(rows, "Precision and recall by class", column_config={"Precision": share, "Recall": share})
+        kit.table(rows, "Precision and recall by class", column_config={"Precision": share, "Recall": share})
     if found.classes.confusion is not None:
         with right:
             charts.heat_map(found.classes.confusion, "Expected", "Answered")
 
 
 def _slices(db: Db, now: Standing, found: Score) -> None:
-    name = st.selectbox("Score by", now.saved.columns, None, key=f"slice {now.saved.id}", width=300)
+    name = st.selectbox("Score by", now.saved.columns, index=None, key=f"slice {now.saved.id}", width=300)
     if name is None:
         st.caption("Choose a column of the cases, such as a topic or a language, to see where the system is weak.")
         return
@@ -144,4 +164,4 @@ def _causes(db: Db, now: Standing, found: Score) -> None:
     if causes.count():
         counts = [{"Cause": cause, "Failures": count} for cause, count in causes.value_counts().items()]
         bar = st.column_config.ProgressColumn(format="%d", max_value=len(causes), color=charts.BLUE)
-        reading.table(counts, "Failures by cause", column_config={"Failures": bar})
+        kit.table(counts, "Failures by cause", column_config={"Failures": bar})
