@@ -1,6 +1,7 @@
 """Bringing in another tool's results, with its raters' ratings."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from evalui import spec as specs
@@ -8,7 +9,7 @@ from evalui.criteria.pairwise import other_side
 from evalui.errors import FileError
 from evalui.formats.tools import Bundle, ImportedRating
 from evalui.formats.tools.bundle import CORRECT
-from evalui.pipeline import applying, routing
+from evalui.pipeline import applying, layouts, routing
 from evalui.pipeline.importing import Changes, Progress, quietly
 from evalui.pipeline.sources import Source
 from evalui.records import batched, counted, fingerprint, text_of
@@ -47,15 +48,16 @@ def bring_in(db: Db, bundle: Bundle, name: str | None = None, progress: Progress
 
 def bring_in_table(db: Db, source: Source, name: str, progress: Progress = quietly) -> tuple[Saved, list[str]]:
     """A plain table of cases, and perhaps outputs. A new eval asks one question of them, so that rating can start."""
-    given: dict[str, Any] = {"name": name, "rubric": [CORRECT]}
-    if name in evals.all_names(db):
-        given = evals.find(db, name).spec.to_dict()
-        for system in given.get("systems", []):
-            if system.get("outputs") == given["cases"]:
-                system["outputs"] = source.name
-    spec = specs.parse(given | {"cases": source.name}, source.name)
-    saved, notes = applying.apply(db, spec, {source.name: source}, overwrite=True, progress=progress)
-    return routing.route(db, saved.id, progress=progress), notes
+    earlier = evals.find(db, name).spec if name in evals.all_names(db) else None
+    given = earlier.to_dict() if earlier else {"name": name, "cases": source.name, "rubric": [CORRECT]}
+    rows = list(islice(source.rows(layouts.HEADERS), layouts.FIRST_ROWS))
+    layout, columns = layouts.guess(rows, earlier), ", ".join(layouts.columns_of(rows))
+    if not (layout.inputs or layout.outputs):
+        cause = f'no column looks like an input or an output. Name one "input" or "output". It has: {columns}'
+        raise FileError(source.name, [cause])
+    given, sources = layouts.arrange(source, layout, given)
+    saved, notes = applying.apply(db, specs.parse(given, source.name), sources, overwrite=True, progress=progress)
+    return routing.route(db, saved.id, progress=progress), [layout.told, *notes]
 
 
 def _answers(spec: specs.Eval, rating: ImportedRating, output: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import PurePath
 from typing import Any
 
@@ -29,6 +29,7 @@ HINTS = {
 ASIDES = {"time", "ms", "tokens", "length", "score", "rating", "date", "comment", "id", "время", "оценка", "дата"}
 HEADERS = frozenset(" ".join(HINTS.values()).split())
 PER_OUTPUT = ("system", "repeat", *RECORDED)
+GRADED = ("output", "verdict", "route", "reason", "answer", "cause", "created", "item")  # as in an export of results
 MOST_SYSTEMS = 50
 FIRST_ROWS = 500  # that a guess goes by
 
@@ -40,6 +41,13 @@ class Layout:
     expected: str | None = None
     outputs: tuple[str, ...] = ()  # each is a system
     system: str | None = None  # the column that says whose output a row holds
+
+    @property
+    def told(self) -> str:
+        roles = {"id": [self.id], "input": self.inputs, "expected": [self.expected], "output": self.outputs}
+        roles["system"] = [self.system]
+        named = {role: ", ".join(f'"{column}"' for column in roles[role] if column) for role in roles}
+        return "Columns: " + "; ".join(f"{columns} as {role}" for role, columns in named.items() if columns) + "."
 
 
 def columns_of(rows: Sequence[Row]) -> tuple[str, ...]:
@@ -54,7 +62,7 @@ def guess(rows: Sequence[Row], earlier: Eval | None = None) -> Layout:
         known |= {fold(system.column): "output" for system in earlier.systems if system.column}
         known |= {fold(column): role for role, column in earlier.columns if column}
     found = _by_role(values, known)
-    outputs = found["output"]
+    outputs = ["output"] if values.keys() >= set(GRADED) else found["output"]
     system = next((c for c in found["system"] if len(outputs) == 1 and _names_systems(values[c])), None)
     others = [column for column in values if not any(column in taken for taken in found.values())]
     prose = [column for column in others if 2 * sum(" " in value for value in values[column]) > len(rows)]
@@ -113,7 +121,7 @@ def arrange(
     if layout.system and len(layout.outputs) != 1:
         raise EvaluiError("With a column that names the system, choose exactly one column of outputs.")
     roles = {"id": layout.id, "input": next(iter(layout.inputs), None), "expected": layout.expected}
-    columns = {role: column for role, column in roles.items() if column and column != _usual(role, column)}
+    columns = {role: column for role, column in roles.items() if column and fold(column) not in _usual(role)}
     table = _relabelled(source, layout, Columns() if cases else Columns(**columns))
     file, given = source.name, dict(given)
     if (layout.system and cases) or (not cases and file == given["cases"]):
@@ -134,9 +142,9 @@ def arrange(
     return given | {"systems": _merged(old, systems, sources)}, sources
 
 
-def _usual(role: str, column: str) -> str | None:
-    """The column, if it has its role without being mapped and no other could come before it."""
-    return column if fold(column) in (ROLES[role] if role == "input" else ROLES[role][:1]) else None
+def _usual(role: str) -> list[str]:
+    """The names that give a column its role without being mapped, first to last. `label` depends on the file."""
+    return [name for name in ROLES[role] if name not in ("label", "__expected")]
 
 
 def _name_in(given: dict[str, Any], layout: Layout) -> str:
@@ -157,19 +165,31 @@ def _derived(source: Source, salt: object, rows: Callable[[list[str]], Iterator[
 
 
 def _relabelled(source: Source, layout: Layout, columns: Columns) -> Source:
-    """A column that was not chosen for the role that its name would give it is set aside."""
+    """A column that its name would give a role is set aside, unless the one chosen for that role comes first."""
     chosen = {layout.id, *layout.inputs, layout.expected, *layout.outputs, "__expected"}
-    filled = {"id": layout.id, "expected": layout.expected, "output": layout.outputs}
-    taken = {name for role, names in ROLES.items() if not filled.get(role) for name in names}
-    taken |= {"system"} if layout.system else set()
-    names: dict[str, str] = {layout.system: "system"} if layout.system else {}
+    in_the_way = {*ROLES["input"], *(() if layout.outputs else ROLES["output"]), *(["system"] if layout.system else ())}
+    for role, column in (("id", layout.id), ("expected", layout.expected)):
+        if column is None:
+            in_the_way.update(ROLES[role])
+        elif fold(column) in (usual := _usual(role)):
+            in_the_way.update(usual[: usual.index(fold(column))])
+
+    def name_of(column: str) -> str:
+        if column == layout.system:
+            return "system"
+        return f"{column} (other)" if fold(column) in in_the_way and column not in chosen else column
+
+    @lru_cache(maxsize=1024)
+    def renamed(shape: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(name_of, shape))
 
     def rows(problems: list[str]) -> Iterator[Row]:
-        for number, cells in source.read(Columns(), HEADERS, problems):
-            for column in cells.keys() - names.keys():
-                names[column] = f"{column} (other)" if fold(column) in taken and column not in chosen else column
-            cells = {names[column]: cell for column, cell in cells.items()}
-            yield Row(number, cells | {"system": safe_name(cells.get("system"))} if layout.system else cells)
+        for row in source.read(Columns(), HEADERS, problems):
+            if (names := renamed(shape := tuple(row.cells))) != shape:
+                row = Row(row.number, dict(zip(names, row.cells.values(), strict=True)))
+            if layout.system:
+                row = Row(row.number, row.cells | {"system": safe_name(row.cells.get("system"))})
+            yield row
 
     table = _derived(source, layout, rows)
     return table if columns == Columns() else _derived(table, dict(columns), partial(table.read, columns, ()))
@@ -195,7 +215,8 @@ def _once_each(table: Source, layout: Layout, columns: Columns) -> Source:
         keys: dict[str, Keys] = {}
         seen: dict[str, tuple[int, int]] = {}
         for number, cells in table.read(columns, (), problems):
-            fields = {c: cell for c, cell in cells.items() if c not in (*layout.outputs, *PER_OUTPUT)}
+            of_the_output = {*layout.outputs, *PER_OUTPUT, *(GRADED if cells.keys() >= set(GRADED) else ())}
+            fields = {column: cell for column, cell in cells.items() if column not in of_the_output}
             try:
                 key = keys.setdefault(cells["system"], Keys()).of(fields, tuple(fields), ())
             except ValueError:

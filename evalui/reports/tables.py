@@ -118,7 +118,7 @@ def _described(version: Version) -> dict[str, Any]:
         "criterion": criterion.name,
         "version": version.number,
         "meaning": version.meaning[1],
-        "type": criterion.type,
+        "type": criterion.measured_as,
         "options": to_json(criterion.values) if criterion.level and not criterion.on_pairs else None,
     }
 

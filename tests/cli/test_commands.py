@@ -116,3 +116,28 @@ def test_no_command_loads_what_it_does_not_use(project):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=project.folder, capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "[]"
+
+
+def test_import_guesses_the_columns_and_says_so(run, tmp_path):
+    (tmp_path / "ru.csv").write_text("Вопрос;Ответ;Эталон\nКак дела?;Хорошо;Нормально\n", encoding="utf-8")
+    assert 'Columns: "Вопрос" as input; "Эталон" as expected; "Ответ" as output.' in run("import", "ru.csv").stderr
+    (row,) = evalui.Workspace().results().to_dict("records")
+    assert (row["input"], row["expected"], row["output"]) == ("Как дела?", "Нормально", "Хорошо")
+
+
+def test_import_refuses_a_table_that_would_show_raters_nothing(run, tmp_path):
+    (tmp_path / "odd.csv").write_text("a,b\n1,2\n", encoding="utf-8")
+    result = run("import", "odd.csv")
+    assert result.exit_code == 2 and "odd.csv: no column looks like an input or an output" in result.stderr
+
+
+def test_exported_results_of_several_systems_and_repeats_come_back_in(run, project):
+    rows = [{"id": n, "repeat": repeat, "output": f"{n}.{repeat}"} for n in range(3) for repeat in range(2)]
+    write_jsonl(project.folder / "out.jsonl", rows)
+    systems = [{"name": name, "outputs": "out.jsonl", "repeats": 2} for name in ("a", "b")]
+    project.run([{"id": n, "input": f"q{n}", "expected": "0.0"} for n in range(3)], systems=systems)
+    run("export", "results", "-o", "results.csv", "--db", project.path)
+    run("import", "results.csv", "--db", "again.db")
+    before, after = (evalui.Workspace(path).results() for path in (project.path, "again.db"))
+    kept = ["case_id", "system", "repeat", "output", "expected", "input"]
+    assert list(after) == list(before) and after[kept].equals(before[kept]) and len(after) == 12
