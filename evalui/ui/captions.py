@@ -2,8 +2,7 @@
 
 from evalui.model import Model
 
-LONG = ("system", "prompt", "instructions", "guidelines", "note", "schema")
-WIDE = ("question", "pattern")
+LONG = ("system", "prompt", "instructions", "guidelines", "note", "schema", "question", "pattern")
 COLUMNS = ("expected", "expertise", "show", "column")  # each names a column of the cases
 
 # "Label | help". A key that means something else in one model is listed as Model.key.
@@ -72,9 +71,14 @@ FIELDS = {
     "note": "Note | Shown to you and to raters: what the eval is for, or where its data comes from.",
 }
 UNSET = {
-    **dict.fromkeys(["raters", "overlap", "decides"], "Automatic"),
-    **dict.fromkeys(["effort", "thinking"], "The model's default"),
-    **dict.fromkeys(["budget", "spend_cap", "max"], "No limit"),
+    "raters": "Automatic",
+    "overlap": "Automatic",
+    "decides": "Automatic",
+    "effort": "The model's default",
+    "thinking": "The model's default",
+    "budget": "No limit",
+    "spend_cap": "No limit",
+    "max": "No limit",
     "expected": "The expected answer",
 }
 OPTIONS: dict[object, str] = {
@@ -106,16 +110,18 @@ KINDS = {
 }
 
 
-def _split(entry: str | None, name: str) -> tuple[str, str | None]:
+def _split(entry: str | None, name: str) -> tuple[str, str]:
     label, _, about = (entry or name.replace("_", " ").capitalize()).partition(" | ")
-    return label, about or None
+    return label, about
 
 
-def of(model: type[Model], name: str) -> tuple[str, str | None]:
+def of(model: type[Model], name: str) -> tuple[str, str]:
     """A field's label and help."""
-    keys = [*(f"{kind.__name__}.{name}" for kind in model.__mro__), name]
-    return _split(next((FIELDS[key] for key in keys if key in FIELDS), None), name)
+    for kind in model.__mro__:
+        if entry := FIELDS.get(f"{kind.__name__}.{name}"):
+            return _split(entry, name)
+    return _split(FIELDS.get(name), name)
 
 
-def of_kind(kind: str) -> tuple[str, str | None]:
+def of_kind(kind: str) -> tuple[str, str]:
     return _split(KINDS.get(kind), kind)

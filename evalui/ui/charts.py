@@ -11,27 +11,37 @@ from evalui.reports import sentences
 from evalui.reports.scores import WinRate
 from evalui.ui import kit
 
-BLUE, GREEN, GREY, INK = "#4a72e0", "#2fa385", "#8b93a3", "currentColor"
+Spec = dict[str, Any]
+Palette = str | list[str]  # one of Vega's schemes, or the colours themselves
+
+BLUE, GREEN, RED, GREY, PALE, INK = "#4a72e0", "#2fa385", "#d9605a", "#8b93a3", "#c9c7c0", "currentColor"
+TINTS = {"code": BLUE, "judge": "#9a7be0", "waiting": "#e3a53a", "people": GREEN, "done": GREEN, "failed": RED}
 MOST_DRAWN = 30  # rows of a heat map
-TINTS = {"code": BLUE, "judge": "#9a7be0", "waiting": "#e3a53a", "people": GREEN, "done": GREEN, "failed": "#d9605a"}
+DOT = {"type": "circle", "color": BLUE, "opacity": 1, "size": 130}
+BAND = {"type": "rule", "color": BLUE, "opacity": 0.45, "size": 8}
+LEGEND = {
+    "orient": "bottom",
+    "labelFontSize": 14,
+    "labelColor": INK,
+    "labelLimit": 0,
+    "offset": 8,
+    "columns": {"expr": "max(1, floor(width / 190))"},
+}
 
 
-def _draw(rows: list[dict[str, Any]], spec: dict[str, Any], height: int, alt: str) -> None:
-    st.vega_lite_chart(pd.DataFrame(rows), spec, height=height, width="stretch", alt=alt)
+def _draw(rows: list[dict[str, Any]], spec: Spec, alt: str, height: int | None = None) -> None:
+    """With no `height` for the whole, the specification gives that of the plot, and the legend takes what it needs."""
+    if height is None:
+        spec = spec | {"autosize": {"type": "fit-x"}}
+    st.vega_lite_chart(pd.DataFrame(rows), spec, height=height or "content", width="stretch", alt=alt)
 
 
-def _named(field: str, names: Sequence[str], title: str | None = None, **axis: Any) -> dict[str, Any]:
-    axis = {
-        "labelLimit": 220,
-        "labelFontSize": 13,
-        "labelColor": INK,
-        "labelOverlap": False,
-        "labelFlush": False,
-    } | axis
-    return {"field": field, "type": "nominal", "title": title, "scale": {"domain": list(names)}, "axis": axis}
+def _named(field: str, names: Sequence[str], title: str | None = None, **axis: Any) -> Spec:
+    labels = {"labelLimit": 220, "labelFontSize": 13, "labelColor": INK, "labelOverlap": False, "labelFlush": False}
+    return {"field": field, "type": "nominal", "title": title, "scale": {"domain": list(names)}, "axis": labels | axis}
 
 
-def _measured(field: str, **more: Any) -> dict[str, Any]:
+def _measured(field: str, **more: Any) -> Spec:
     return {"field": field, "type": "quantitative", **more}
 
 
@@ -42,70 +52,93 @@ def intervals(
     span: tuple[float, float] = (0, 1),
     *,
     marks: Sequence[float] = (),
-    unchecked: Mapping[str, float | None] | None = None,
+    unchecked: Mapping[str, float] | None = None,
 ) -> None:
     """A dot with its interval for each figure, or the reason why it has none. The axis covers at least `span`."""
     undefined = [f"{name}: {figure.text()}." for name, figure in figures.items() if figure.value is None]
-    rows: list[dict[str, Any]] = [
-        {"name": name, "text": figure.text(pattern), "unchecked": (unchecked or {}).get(name)} | figure.to_dict()
+    caption = kit.plain("\n".join([title, *undefined]))
+    rows = [
+        {"name": name, "text": figure.text(pattern), "unchecked": (unchecked or {}).get(name), **figure.to_dict()}
         for name, figure in figures.items()
         if figure.value is not None
     ]
     if not rows:
         if undefined:
-            st.caption(kit.plain("\n".join([title, *undefined])))
+            st.caption(caption)
         return
     domain = [min(span[0], *(row["low"] for row in rows)), max(span[1], *(row["high"] for row in rows))]
     axis = {"format": pattern.replace(".1%", ".0%"), "tickCount": 5, "grid": True}
-    x = _measured("value", title=None, scale={"domain": domain}, axis=axis)
-    near_an_end = "scale('x', datum.value) < 60 ? 'left' : scale('x', datum.value) > width - 60 ? 'right' : 'center'"
-    label = {"type": "text", "color": INK, "dy": -15, "fontSize": 12, "align": {"expr": near_an_end}}
     y = _named("name", [row["name"] for row in rows], grid=False)
 
-    def layer(field: str, mark: dict[str, Any], **more: Any) -> dict[str, Any]:
-        return {"mark": mark | {"tooltip": None}, "encoding": {"y": y, "x": x | {"field": field}, **more}}
+    def layer(field: str, mark: Spec, **more: Any) -> Spec:
+        x = _measured(field, title=None, scale={"domain": domain}, axis=axis)
+        return {"mark": mark | {"tooltip": None}, "encoding": {"x": x, "y": y, **more}}
 
-    layers = [
-        *(
-            {"mark": {"type": "rule", "color": GREY, "strokeDash": [4, 4]}, "encoding": {"x": {"datum": mark}}}
-            for mark in marks
-        ),
-        layer("low", {"type": "bar", "color": BLUE, "opacity": 0.45, "size": 8}, x2={"field": "high"}),
-        layer("value", {"type": "circle", "color": BLUE, "opacity": 1, "size": 130}),
+    dashed = {"type": "rule", "color": GREY, "strokeDash": [4, 4]}
+    inward = "scale('x', datum.value) < 60 ? 'left' : scale('x', datum.value) > width - 60 ? 'right' : 'center'"
+    label = {"type": "text", "color": INK, "dy": -15, "fontSize": 12, "align": {"expr": inward}}
+    layers: list[Spec] = [{"mark": dashed, "encoding": {"x": {"datum": mark}}} for mark in marks]
+    layers += [
+        layer("low", BAND, x2={"field": "high"}),
+        layer("value", DOT),
         layer("value", label, text={"field": "text"}),
     ]
-    if any(row["unchecked"] is not None for row in rows):
+    if unchecked:
         layers.append(layer("unchecked", {"type": "point", "shape": "diamond", "color": GREY, "size": 70}))
     with st.container(gap=None):  # unlike the title of an axis, a caption wraps on a phone
-        _draw(rows, {"layer": layers, "padding": {"bottom": 6}}, 46 + 44 * len(rows), title)
-        st.caption(kit.plain("\n".join([title, *undefined])), text_alignment="center")
+        _draw(rows, {"layer": layers, "padding": {"bottom": 6}}, title, 46 + 44 * len(rows))
+        st.caption(caption, text_alignment="center")
 
 
 def wins(rates: Sequence[WinRate]) -> None:
-    if rates:
-        several = len({win.criterion for win in rates}) > 1
-        figures = {f"{win.a} against {win.b}" + f" ({win.criterion})" * several: win.rate for win in rates}
-        known = {name: rate for name, rate in figures.items() if rate.value is not None}
-        intervals(known, "Win rate, with a tie as half a win", ".1%", marks=[0.5])
-        with st.expander("Pairs rated so far", type="compact") if len(rates) > 3 else st.container():
-            st.caption(kit.plain("\n".join(map(sentences.win_rate, rates))))
+    if not rates:
+        return
+    several = len({win.criterion for win in rates}) > 1
+    figures = {}
+    for win in rates:
+        pair = f"{win.a} against {win.b}"
+        if win.rate.value is not None:
+            figures[f"{pair} ({win.criterion})" if several else pair] = win.rate
+    intervals(figures, "Win rate, with a tie as half a win", ".1%", marks=[0.5])
+    with st.expander("Pairs rated so far", type="compact") if len(rates) > 3 else st.container():
+        st.caption(kit.plain("\n".join(map(sentences.win_rate, rates))))
 
 
-def stacked(counts: Mapping[str, int], alt: str) -> None:
+def stages(counts: Mapping[str, int], alt: str) -> None:
     """One bar, divided. The counts are in its legend, and a word of each name gives its colour."""
-    rows = [{"part": f"{name}: {n:,}", "count": n, "place": place} for place, (name, n) in enumerate(counts.items())]
-    tints = [next((tint for word, tint in TINTS.items() if word in name.lower()), GREY) for name in counts]
-    scale = {"domain": [row["part"] for row in rows], "range": tints}
-    legend = {"orient": "bottom", "labelFontSize": 14, "labelColor": INK, "labelLimit": 0, "offset": 8}
-    legend["columns"] = {"expr": "max(1, floor(width / 190))"}
+
+    def tint(name: str) -> str:
+        return next((colour for word, colour in TINTS.items() if word in name.lower()), GREY)
+
+    parts = [f"{name}: {count:,}" for name, count in counts.items()]
+    shares({"": list(counts.values())}, parts, [tint(name) for name in counts], alt)
+
+
+def shares(bars: Mapping[str, Sequence[int]], parts: Sequence[str], palette: Palette, alt: str) -> None:
+    """Bars of one length, each divided by its counts of the `parts`."""
+    rows = [
+        {"bar": bar, "part": parts[place], "count": count, "place": place}
+        for bar, counts in bars.items()
+        for place, count in enumerate(counts)
+    ]
+    colours = {"domain": list(parts), "scheme" if isinstance(palette, str) else "range": palette}
     encoding = {
-        "x": _measured("count", axis=None, scale={"nice": False}),
-        "color": {"field": "part", "title": None, "scale": scale, "legend": legend},
+        "x": _measured("count", stack="normalize", axis=None),
+        "y": _named("bar", list(bars), labels=any(bars)),
+        "color": {"field": "part", "type": "ordinal", "title": None, "scale": colours, "legend": LEGEND},
         "order": {"field": "place"},
-        "tooltip": {"field": "part"},
+        "tooltip": [{"field": "part", "title": " "}, _measured("count", title="n")],
     }
-    spec = {"mark": {"type": "bar", "size": 20}, "encoding": encoding, "height": 22, "autosize": {"type": "fit-x"}}
-    st.vega_lite_chart(pd.DataFrame(rows), spec, width="stretch", alt=alt)
+    _draw(rows, {"mark": {"type": "bar", "size": 22}, "encoding": encoding, "height": 30 * len(bars)}, alt)
+
+
+def counts(numbers: Mapping[int, int], down: str, across: str) -> None:
+    rows = [{"name": str(name), "count": count} for name, count in sorted(numbers.items())]
+    encoding = {
+        "x": _measured("count", title=across, axis={"tickMinStep": 1}),
+        "y": _named("name", [str(row["name"]) for row in rows], down, labelOverlap=True),
+    }
+    _draw(rows, {"mark": {"type": "bar", "color": BLUE}, "encoding": encoding}, f"{across} by {down.lower()}", 190)
 
 
 def heat_map(table: pd.DataFrame, down: str, across: str, pattern: str = ",.0f", most: float | None = None) -> None:
@@ -118,36 +151,35 @@ def heat_map(table: pd.DataFrame, down: str, across: str, pattern: str = ",.0f",
     ]
     if not rows:
         return
-    slanted = len(table.columns) > 6 or max(len(str(column)) for column in table.columns) > 10
+    columns = [str(column) for column in table.columns]
+    slanted = len(columns) > 6 or max(map(len, columns)) > 10
+    figure = _measured("value", format=pattern)
     shade = {"domain": [0, most or max(1, *(row["value"] for row in rows))], "range": [0.04, 0.7], "clamp": True}
-    layers: list[dict[str, Any]] = [
+    layers: list[Spec] = [
         {"mark": {"type": "rect", "color": BLUE}, "encoding": {"opacity": _measured("value", scale=shade, legend=None)}}
     ]
-    if len(table.columns) <= 15:
-        text = _measured("value", format=pattern)
-        layers.append({"mark": {"type": "text", "color": INK, "fontSize": 13}, "encoding": {"text": text}})
+    if len(columns) <= 15:
+        layers.append({"mark": {"type": "text", "color": INK, "fontSize": 13}, "encoding": {"text": figure}})
     encoding = {
-        "y": _named("down", [*map(str, table.index)], down),
-        "x": _named("across", [*map(str, table.columns)], across, orient="top", labelAngle=-40 * slanted),
-        "tooltip": [{"field": "down", "title": down}, {"field": "across", "title": across}],
+        "y": _named("down", [str(row) for row in table.index], down),
+        "x": _named("across", columns, across, orient="top", labelAngle=-40 if slanted else 0),
+        "tooltip": [{"field": "down", "title": down}, {"field": "across", "title": across}, figure],
     }
-    encoding["tooltip"] = [*encoding["tooltip"], _measured("value", format=pattern)]
-    height = 95 + 60 * slanted + len(table) * (38 if len(table) <= 15 else 20)
-    _draw(rows, {"encoding": encoding, "layer": layers}, height, f"{down} against {across}")
+    head_height = 155 if slanted else 95
+    row_height = 38 if len(table) <= 15 else 20
+    spec = {"encoding": encoding, "layer": layers}
+    _draw(rows, spec, f"{down} against {across}", head_height + len(table) * row_height)
 
 
 def against(points: Mapping[str, tuple[float, Estimate]], title: str, pattern: str) -> None:
-    """Pass rates with their intervals, against what they take."""
-    rows = [{"name": name, "takes": takes} | rate.to_dict() for name, (takes, rate) in points.items()]
+    """Pass rates with their intervals, against what each system takes in money or time."""
+    rows = [{"name": name, "takes": takes, **rate.to_dict()} for name, (takes, rate) in points.items()]
     reach = [0, 1.25 * max(takes for takes, _ in points.values()) or 1]
     x = _measured("takes", title=title, scale={"domain": reach}, axis={"format": pattern, "tickCount": 5})
     y = _measured("value", title="Pass rate", scale={"domain": [0, 1]}, axis={"format": ".0%", "tickCount": 5})
     layers = [
-        {
-            "mark": {"type": "rule", "color": BLUE, "opacity": 0.45, "size": 8},
-            "encoding": {"y": y | {"field": "low"}, "y2": {"field": "high"}},
-        },
-        {"mark": {"type": "circle", "color": BLUE, "opacity": 1, "size": 130}},
+        {"mark": BAND, "encoding": {"y": y | {"field": "low"}, "y2": {"field": "high"}}},
+        {"mark": DOT},
         {"mark": {"type": "text", "color": INK, "align": "left", "dx": 10}, "encoding": {"text": {"field": "name"}}},
     ]
-    _draw(rows, {"encoding": {"x": x, "y": y}, "layer": layers}, 300, f"Pass rate against {title.lower()}")
+    _draw(rows, {"encoding": {"x": x, "y": y}, "layer": layers}, f"Pass rate against {title.lower()}", 300)

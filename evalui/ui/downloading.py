@@ -1,52 +1,50 @@
-"""A download that says what it wrote, or why it could not.
+"""A button that makes a file when it is pressed, and says what it wrote or why it could not.
 
-Streamlit makes the file on another thread, and tells the browser only that it failed. So the press also runs the page
-again, and that run waits for the thread's outcome.
+Streamlit's own button can make a file on demand, but tells the browser only that it failed. So the page makes the file,
+offers it with Streamlit's button, and has the browser press that.
 """
 
+import re
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Event
-from typing import Any
+from uuid import uuid4
 
 import streamlit as st
 
 from evalui.errors import EvaluiError
 from evalui.store import Db
-from evalui.store.evals import Saved
 from evalui.ui import kit
 
-SECONDS_FOR_THE_RUN = 10
-SECONDS_FOR_THE_FILE = 180  # as long as Streamlit's own page waits
-TOO_SLOW = "A browser waits only three minutes for a file. `evalui export` writes it however long that takes."
+# The button may take a moment to appear.
+PRESS = """<script>(function press(tries) {
+  const button = document.querySelector(".st-key-%s button");
+  if (button) button.click();
+  else if (tries) setTimeout(press, 50, tries - 1);
+})(1200)</script>"""
 
 
-def button(label: str, saved: Saved, name: str, write: Callable[[Db, Saved, Path], str], **looks: Any) -> None:
-    """`write` returns what to tell the user."""
-    key = f"{label}-{saved.id}"
-    listening, outcomes = st.session_state.setdefault(f"outcomes of {key}", (Event(), SimpleQueue()))
-
-    def telling(db: Db, saved: Saved, path: Path) -> None:
-        # A run begins by dropping what has not yet been sent to the browser, so the file must come after that.
-        heard, outcome = listening.wait(SECONDS_FOR_THE_RUN), (False, "It failed. The server's log says why.")
-        listening.clear()
+def button(db: Db, label: str, name: str, write: Callable[[Path], str | None], *, primary: bool = False) -> None:
+    """`write` makes the file at the path that it is given, and may return what to tell the user."""
+    if not st.button(label, type="primary" if primary else "secondary", icon=":material/download:"):
+        return
+    name = re.sub(r"[^\w.-]+", "-", name)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, f"download{Path(name).suffix}")  # not every system takes every name
         try:
-            with db.explaining():
-                outcome = True, write(db, saved, path)
-        except EvaluiError as error:
-            outcome = False, str(error)
-            raise
-        finally:
-            if heard:
-                outcomes.put((outcome[0], outcome[1].replace(path.name, name)))
-
-    if kit.download(label, saved, name, telling, key=key, on_click="rerun", **looks):
-        listening.set()
-        try:
-            with st.spinner("Making the file"):
-                made, message = outcomes.get(timeout=SECONDS_FOR_THE_FILE)
-            (st.success if made else st.error)(kit.plain(message))
-        except Empty:
-            del st.session_state[f"outcomes of {key}"]  # or the next download would tell of this one
-            st.error(TOO_SLOW)
+            with st.spinner("Making the file"), db.explaining():
+                said = write(path) or f"Wrote {path.name}."
+        except (EvaluiError, OSError) as error:
+            st.error(kit.plain(f"{name} was not made. {error}".replace(path.name, name)))
+            return
+        st.success(kit.plain(said.replace(path.name, name)))
+        key = f"file-{uuid4().hex}"
+        st.download_button(
+            "Save it again",
+            path.read_bytes(),
+            file_name=name,
+            mime="application/octet-stream",
+            key=key,
+            on_click="ignore",
+        )
+        st.html(PRESS % key, unsafe_allow_javascript=True)

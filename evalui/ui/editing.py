@@ -4,13 +4,11 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from evalui.errors import EvaluiError, FileError
+from evalui.errors import EvaluiError
 from evalui.pipeline import applying, routing
 from evalui.pipeline.importing import Progress
 from evalui.pipeline.sources import Source
@@ -25,34 +23,22 @@ QUICK = 0.4  # seconds for which a save shows no progress
 
 
 @contextmanager
-def explaining(place: DeltaGenerator | None = None) -> Iterator[None]:
-    """As `kit.explaining`, but with every bad row of a file, in a table that scrolls."""
-    try:
-        yield
-    except EvaluiError as error:
-        with place or st.container():
-            if isinstance(error, FileError) and len(error.problems) > 1:
-                st.error(kit.plain(f"{error.file} has {len(error.problems):,} problems. Nothing was changed."))
-                st.dataframe({"Problem": error.problems}, hide_index=True, alt="Each problem, with its row")
-            else:
-                st.error(kit.plain(error))
-
-
-@contextmanager
 def progress() -> Iterator[Progress]:
     """Pinned to the foot of the window, since the button that was pressed may be the last thing in sight."""
-    bar, began = cache(st.bottom.empty), time.monotonic()  # made only if needed, as it takes room
+    began, bar = time.monotonic(), None
 
     def show(stage: str, done: int, total: int) -> None:
+        nonlocal bar
         if time.monotonic() - began > QUICK:
+            bar = bar or st.bottom.empty()  # made only if needed, as it takes room
             count = f"{done:,} of {total:,}" if total else counted(done, "row")
-            bar().progress(min(done / total, 1.0) if total else 0.0, kit.plain(f"{stage}: {count}. Stay on this page."))
+            bar.progress(min(done / total, 1.0) if total else 0.0, kit.plain(f"{stage}: {count}. Stay on this page."))
 
     try:
         yield show
     finally:
-        if bar.cache_info().currsize:
-            bar().empty()
+        if bar:
+            bar.empty()
 
 
 def apply(db: Db, spec: Eval, sources: Mapping[str, Source], reworded: Collection[str] = ()) -> list[str]:
@@ -85,35 +71,46 @@ class Place:
         return self.index == len(self.parts)
 
     def holding(self, *drafts: Draft) -> list[Draft]:
+        """The whole list, with these in this place. With none, the part is removed."""
         return [*self.parts[: self.index], *drafts, *self.parts[self.index + 1 :]]
 
 
 def choose(noun: str, parts: list[Draft], titles: Sequence[str], key: str) -> Place:
     """Draws the list as a row of buttons, with one more for adding to it."""
-    index, template, length = st.session_state.get(f"{key} place", (0, {}, 0))
-    if len(parts) < length:  # one was removed
+    index, copied, length = st.session_state.get(f"{key} place", (0, {}, 0))
+    if len(parts) != length:  # one was added or removed since
+        copied = {}
+    if len(parts) < length:
         index = max(0, min(index, len(parts) - 1))
-    template = template if len(parts) == length else {}
-    st.session_state[f"{key} place"] = index, template, len(parts)
+    _remember(key, index, parts, copied)
+
+    def label(place: int) -> str:
+        if place == len(parts):
+            return f":material/add: Add {noun}"
+        title = titles[place]
+        short = f"{title[:40]}…" if len(title) > 40 else title
+        return kit.plain(f"{place + 1}. {short}" if titles.count(title) > 1 else short)
+
     if parts:
-        labels = [*(kit.plain(title[:40] + "…" * (len(title) > 40)) for title in titles), f":material/add: Add {noun}"]
         chosen = st.pills(
             f"Choose {noun}",
-            range(len(labels)),
+            range(len(parts) + 1),
             default=index,
             required=True,
-            format_func=lambda place: f"{place + 1}\\. " * (titles.count([*titles, ""][place]) > 1) + labels[place],
+            format_func=label,
             key=f"{key} {index} {titles}",
             label_visibility="collapsed",
         )
         if chosen != index:
-            _go_to(key, chosen, {}, len(parts))
-    return Place(parts, index, [*parts, template][index], f"{key} {index} of {len(parts)}", key)
+            _remember(key, chosen, parts)
+            st.rerun()
+    given = parts[index] if index < len(parts) else copied
+    return Place(parts, index, given, f"{key} {index} of {len(parts)}", key)
 
 
-def _go_to(key: str, index: int, template: Draft, length: int) -> None:
-    st.session_state[f"{key} place"] = index, template, length
-    st.rerun()
+def _remember(key: str, index: int, parts: list[Draft], copied: Draft | None = None) -> None:
+    """Which part is open, and what a new one starts from."""
+    st.session_state[f"{key} place"] = index, copied or {}, len(parts)
 
 
 def choose_kind(place: Place, kinds: Sequence[str]) -> str:
@@ -121,10 +118,16 @@ def choose_kind(place: Place, kinds: Sequence[str]) -> str:
     kind: str = place.given.get("type", kinds[0])
     if place.is_new:
         kind = st.segmented_control(
-            "Kind", kinds, default=kind, required=True, key=f"{place.key} {kind}", wrap=True,
+            "Kind",
+            kinds,
+            default=kind,
+            required=True,
             format_func=lambda kind: captions.of_kind(kind)[0],
-        )  # fmt: skip
-    st.caption(". ".join(filter(None, captions.of_kind(kind)[place.is_new :])))
+            key=f"{place.key} {kind}",
+            wrap=True,
+        )
+    name, about = captions.of_kind(kind)
+    st.caption(about if place.is_new else f"{name}. {about}")
     return kind
 
 
@@ -142,15 +145,16 @@ def actions(
             with st.popover("Remove", key=f"{key} removing"):
                 st.write(loss)
                 removing = st.button("Yes, remove it", key=f"{key} remove")
-    with explaining():
+    with kit.explaining():
         if finished and saving:
             store(place.holding(finished()))
         if finished and copying:
             draft = finished()
             renamed = {"name": f"{draft['name']} copy"} if "name" in draft else {}
-            _go_to(place.list_key, len(parts), draft | renamed, len(parts))
+            _remember(place.list_key, len(parts), parts, draft | renamed)
+            st.rerun()
         if moving:
-            st.session_state[f"{place.list_key} place"] = index - 1, {}, len(parts)
+            _remember(place.list_key, index - 1, parts)
             store([*parts[: index - 1], parts[index], parts[index - 1], *parts[index + 1 :]])
         if removing:
             store(place.holding())

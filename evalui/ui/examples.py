@@ -22,11 +22,10 @@ def edit(saved: Saved, examples: list[Draft], key: str, store: Callable[[list[Dr
     given, key = place.given, f"{place.key} {fingerprint(place.given)}"
     with st.container(border=True):
         paired = any(criterion.on_pairs for criterion in saved.spec.rubric)
-        labels = TEXTS | ({"other_output": "Second output, for a pair"} if paired else {})
-        draft = given | {
-            name: column.text_area(label, given.get(name, ""), key=f"{key} {name}")
-            for (name, label), column in zip(labels.items(), st.columns(len(labels)), strict=True)
-        }
+        labels = {**TEXTS, "other_output": "Second output, for a pair"} if paired else TEXTS
+        draft = dict(given)
+        for (name, label), column in zip(labels.items(), st.columns(len(labels)), strict=True):
+            draft[name] = column.text_area(label, given.get(name, ""), key=f"{key} {name}")
         known = saved.spec.answers_of(Example.model_validate(given)) if given else {}
         answers = {
             criterion.name: _answer(criterion, known.get(criterion.name), f"{key} answer {criterion.name}")
@@ -49,12 +48,11 @@ def _answer(criterion: Criterion, value: Any, key: str) -> Any:
     label = kit.plain(criterion.question or criterion.name)
     options = {option.value: kit.plain(option.label) for option in criterion.choices()}
     if criterion.widget == "one":
-        options |= {NOT_APPLICABLE: "Not applicable"} if criterion.allow_na or value == NOT_APPLICABLE else {}
-        numbered = criterion.level == "ordinal"
-        return st.pills(
-            label, list(options), default=value, key=key, wrap=True,
-            format_func=lambda option: f"{option}: " * (numbered and option != NOT_APPLICABLE) + options[option],
-        )  # fmt: skip
+        if criterion.level == "ordinal":
+            options = {level: f"{level}: {about}" for level, about in options.items()}
+        if criterion.allow_na or value == NOT_APPLICABLE:
+            options[NOT_APPLICABLE] = "Not applicable"
+        return st.pills(label, list(options), default=value, key=key, wrap=True, format_func=options.__getitem__)
     if criterion.widget == "many" and value != NOT_APPLICABLE:
         chosen = st.pills(
             label, list(options), selection_mode="multi", default=value, key=key, format_func=options.__getitem__
@@ -62,4 +60,6 @@ def _answer(criterion: Criterion, value: Any, key: str) -> Any:
         return chosen if chosen or value == [] else None
     shape = '[{"start": 0, "end": 5, "label": "…"}]' if criterion.widget == "spans" else None
     typed = st.text_area(label, text_of(value), height="content", placeholder=shape, key=key)
-    return value if typed == text_of(value) else typed or None
+    if typed == text_of(value):
+        return value
+    return typed or None

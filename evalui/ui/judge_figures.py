@@ -14,12 +14,16 @@ ANSWERS = {
 
 
 def headline(found: JudgeAgreement) -> None:
-    low_bar = found.verdict == "can_replace" and (found.people_alpha.high or 1) < TENTATIVE
-    reading.answer(ANSWERS[found.verdict] + " But people themselves agree too little to rely on." * low_bar)
+    answer = ANSWERS[found.verdict]
+    if found.verdict == "can_replace" and (found.people_alpha.high or 1) < TENTATIVE:
+        answer += " But people themselves agree too little to rely on."
+    reading.answer(answer)
     st.markdown(kit.plain(found.summary))
     equal, beyond_chance = st.columns(2, gap="medium")
     with equal:
-        figures = {"Judge and a person": found.with_person, "Two people": found.between_people}
+        # Where no item has two raters, a person's answer is the label, and this is the summary's own figure.
+        with_person = found.match if found.between_people.value is None else found.with_person
+        figures = {"Judge and a person": with_person, "Two people": found.between_people}
         charts.intervals(figures, "How often they give the same answer")
     with beyond_chance:
         figures = {"Judge and a person": found.kappa, "Two people": found.people_alpha}

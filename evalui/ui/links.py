@@ -35,13 +35,15 @@ def warn_if_local(db: Db) -> None:
 
 def address_field(db: Db) -> None:
     """An owner who came through a proxy is offered the address that they came by."""
-    address, here = access.address(db), urljoin(st.context.url or access.DEFAULT_ADDRESS, ".").rstrip("/")
-    local = access.is_local(address)
-    title = "Give a public address for links" if local else f"Links begin with {kit.plain(address)}"
+    address = access.address(db)
+    title, offered = f"Links begin with {kit.plain(address)}", ""
+    if access.is_local(address):
+        came_by = urljoin(st.context.url or access.DEFAULT_ADDRESS, ".").rstrip("/")
+        title, offered = "Give a public address for links", "" if access.is_local(came_by) else came_by
     with st.expander(title, type="compact"), st.form("public address", border=False):
         given = st.text_input(
             "Public address",
-            db.setting("public_address") or ("" if access.is_local(here) or not local else here),
+            db.setting("public_address") or offered,
             placeholder="https://example.org/evalui",
             help="Where others reach this server. Leave it empty to use the address that the server listens on.",
         )

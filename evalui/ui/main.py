@@ -2,6 +2,7 @@
 
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 import streamlit as st
 
@@ -49,7 +50,7 @@ h1 {font-size: 1.9rem !important}
 
 
 def draw(name: str) -> None:
-    with kit.explaining(), Db(workspace_path()) as db:
+    with Db(workspace_path()) as db:
         if not is_owner(db, st.context.cookies):
             st.error("This link has been replaced. `evalui owner-link` prints a new one.")
             return
@@ -59,7 +60,8 @@ def draw(name: str) -> None:
         saved = routing.up_to_date(db, evals.find(db, chosen)) if chosen else None
         if saved and saved.spec.note:
             st.sidebar.caption(kit.plain(saved.spec.note))
-        import_module(f"evalui.ui.views.{name if saved or name in WITHOUT_AN_EVAL else 'new'}").show(db, saved)
+        view = name if saved or name in WITHOUT_AN_EVAL else "new"
+        import_module(f"evalui.ui.views.{view}").show(db, saved)
 
 
 def choose(names: list[str]) -> str | None:
@@ -74,17 +76,23 @@ def choose(names: list[str]) -> str | None:
     return chosen
 
 
+def navigation(has_evals: bool) -> Any:
+    pages = st.session_state["pages"] = {}
+    menu: dict[str, list[Any]] = {}
+    for section, entries in SECTIONS.items():
+        for name, title, icon in entries:
+            pages[name] = st.Page(
+                partial(draw, name), title=title, icon=f":material/{icon}:", url_path=name, default=name == "overview"
+            )
+            if has_evals or name in ("overview", *WITHOUT_AN_EVAL):
+                menu.setdefault(section, []).append(pages[name])
+    return st.navigation(menu, expanded=True)
+
+
 # With no icon of our own, the browser is told to fetch each page's from Google.
 st.set_page_config(page_title="evalui", page_icon=STATIC / "icon.svg", layout="wide", initial_sidebar_state=220)
 st.html(STYLE)
-pages = st.session_state["pages"] = {
-    name: st.Page(
-        partial(draw, name), title=title, icon=f":material/{icon}:", url_path=name, default=name == "overview"
-    )
-    for section in SECTIONS.values()
-    for name, title, icon in section
-}
-with kit.explaining(), Db(workspace_path()) as workspace:
-    listed = pages if evals.names(workspace) else ("overview", *WITHOUT_AN_EVAL)
-    menu = {title: [pages[name] for name, *_ in section if name in listed] for title, section in SECTIONS.items()}
-st.navigation({title: links for title, links in menu.items() if links}, expanded=True).run()
+with kit.explaining():
+    with Db(workspace_path()) as workspace:
+        page = navigation(has_evals=bool(evals.names(workspace)))
+    page.run()

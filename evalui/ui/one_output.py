@@ -21,16 +21,18 @@ def name(row: Row) -> str:
 
 
 def verdict(row: Row) -> str:
-    said = {"error": "The call failed"}.get(row["verdict"], row["verdict"].capitalize())
+    said: str = "The call failed" if row["verdict"] == "error" else row["verdict"].capitalize()
     if row["verdict"] in ("passed", "failed"):
         said += f" by {'the judge' if row['route'] == 'judge' else row['route']}"
-    mark = STOPS.get(row["stop_reason"]) or ("Wrong format" if row["status"] == "format" else None)
-    return f"{mark}, {said.lower()}" if mark else str(said)
+    if stop := STOPS.get(row["stop_reason"]):
+        return f"{stop}, {said.lower()}"
+    return f"Wrong format, {said.lower()}" if row["status"] == "format" else said
 
 
 def inputs(saved: Saved, row: Row) -> list[tuple[str, Any]]:
     case = row["case"]
-    columns = dict.fromkeys([*case.columns_among(INPUT_COLUMNS), *next(iter(saved.layouts), ())])
+    in_a_prompt = next(iter(saved.layouts), ())
+    columns = dict.fromkeys([*case.columns_among(INPUT_COLUMNS), *in_a_prompt])
     return [(column, case.get(column)) for column in columns if not is_blank(case.get(column))]
 
 
@@ -61,7 +63,9 @@ def _cause(db: Db, saved: Saved, row: Row, key: str) -> None:
 
     st.session_state[f"cause {key}"] = row["cause"]
     st.selectbox(
-        *("Cause", offered, None),
+        "Cause",
+        offered,
+        index=None,
         key=f"cause {key}",
         on_change=mark,
         placeholder="Mark a cause",

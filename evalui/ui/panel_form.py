@@ -14,7 +14,6 @@ from evalui.review import panels
 from evalui.spec import Panel, problems_of
 from evalui.store import Db
 from evalui.store.evals import Saved
-from evalui.store.people import Pool
 from evalui.ui import kit
 
 INTAKE_EXAMPLE = "How often do you shop online?\nEvery week\nLess often\n\nYour age\nUnder 40\n40 or over"
@@ -41,8 +40,7 @@ def intake_of(text: str) -> list[dict[str, Any]]:
     return [{"question": question, "options": options} for question, options in found.items()]
 
 
-def show(db: Db, saved: Saved) -> Pool | None:
-    """The panel, once it has been opened."""
+def show(db: Db, saved: Saved) -> None:
     names = [criterion.name for criterion in saved.spec.rubric]
     usual = [criterion.name for criterion in saved.spec.rubric if criterion.by != "judge"]
     with st.form(f"panel-{saved.id}", enter_to_submit=False):
@@ -64,12 +62,12 @@ def show(db: Db, saved: Saved) -> Pool | None:
         tip = "A question, then its options a line each, then an empty line. Results can be split by the answers."
         intake = right.text_area("Intake questions", height=190, placeholder=INTAKE_EXAMPLE, help=tip)
         st.caption("A panel keeps today's outputs, wording and these settings, so that its ratings can be compared.")
-        if not st.form_submit_button("Open the panel", type="primary"):
-            return None
-        with kit.explaining():
-            settings |= {"intake": intake_of(intake), "closes": closes and closes.replace(tzinfo=zone()).timestamp()}
-            return panels.open_panel(db, saved, name, _checked(settings))
-    return None
+        if st.form_submit_button("Open the panel", type="primary"):
+            with kit.explaining():
+                settings["intake"] = intake_of(intake)
+                settings["closes"] = closes.replace(tzinfo=zone()).timestamp() if closes else None
+                panels.open_panel(db, saved, name, _checked(settings))
+                kit.done()
 
 
 def _checked(settings: dict[str, Any]) -> Panel:

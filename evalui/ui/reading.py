@@ -1,7 +1,7 @@
-"""Pieces of the pages on which results are read: answers, figures, long lists and users' text."""
+"""Pieces of the pages on which results are read: answers, figures and users' text."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -32,15 +32,6 @@ def figure(label: str, estimate: Estimate, pattern: str = ".1%", explained: str 
             st.caption(f"95% interval {estimate.low:{pattern}} to {estimate.high:{pattern}}")
 
 
-def tabs(key: str, parts: Mapping[str, Callable[[], object] | None]) -> None:
-    """Only the open one is worked out. One that is None is left out."""
-    offered = {title: draw for title, draw in parts.items() if draw}
-    for tab, draw in zip(st.tabs(list(offered), key=key, on_change="rerun"), offered.values(), strict=True):
-        if tab.open:
-            with tab, kit.explaining():
-                draw()
-
-
 def criterion(names: Iterable[str], saved: Saved | None, key: str) -> str:
     """Offered in the rubric's order, where there is one."""
 
@@ -54,34 +45,27 @@ def criterion(names: Iterable[str], saved: Saved | None, key: str) -> str:
     return name
 
 
-def page_of(total: int, size: int, key: str) -> slice:
-    pages = math.ceil(total / size)
-    page = st.pagination(pages, key=f"page {key} {pages}") if pages > 1 else 1
-    return slice((page - 1) * size, page * size)
-
-
-def table(rows: Iterable[dict[str, Any]], alt: str, **more: Any) -> Any:
-    return st.dataframe(pd.DataFrame(rows), hide_index=True, placeholder="", alt=alt, **more)
-
-
-def pick(rows: list[dict[str, Any]], alt: str, key: str, **more: Any) -> int:
-    """A table with one row chosen. `key` has to change when the rows are narrowed down."""
-    height = 38 + 35 * min(len(rows), 10)
-    state = table(rows, alt, key=key, height=height, on_select="rerun", selection_mode="single-row-required", **more)
-    return min(int(next(iter(state.selection.rows), 0)), len(rows) - 1)
+def rater_figure(row: Mapping[Any, Any], name: str, pattern: str) -> str | None:
+    """One figure, with its interval, from a row of a table of raters."""
+    if pd.isna(row[name]):
+        return None
+    return Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"]).text(pattern)
 
 
 def excerpt(value: Any) -> str:
     text = text_of(value)
-    return " ".join(text[:EXCERPT].split()) + "…" * (len(text) > EXCERPT)
+    start = " ".join(text[:EXCERPT].split())
+    return f"{start}…" if len(text) > EXCERPT else start
 
 
 def texts(named: Iterable[tuple[str, Any]]) -> None:
     """Side by side, exactly as they are. What is None is left out."""
     shown = [(label, text_of(value)) for label, value in named if value is not None]
-    for column, (label, text) in zip(st.columns(len(shown)) if shown else (), shown, strict=True):
+    if not shown:
+        return
+    for column, (label, text) in zip(st.columns(len(shown)), shown, strict=True):
         with column.container(gap="xxsmall"):
-            st.caption(kit.plain(label + " (empty)" * is_blank(text)))
+            st.caption(kit.plain(f"{label} (empty)" if is_blank(text) else label))
             st.container(height=240 if len(text) > TALL else "content").text(text)
 
 

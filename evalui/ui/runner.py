@@ -11,23 +11,32 @@ from evalui.ui import kit
 TRIAL = 5
 
 
+def can_run(saved: Saved) -> bool:
+    spec = saved.spec
+    return bool(spec.judge or spec.holdout or any(not system.outputs for system in spec.systems))
+
+
 def show(db: Db, saved: Saved, *, unsaved: bool = False) -> None:
     """`unsaved` says that the page holds an edit which a run would not use."""
     if running.is_running(db, saved):
-        return _progress(saved)
-    calls_a_model = saved.spec.judge or any(not system.outputs for system in saved.spec.systems)
-    if calls_a_model or saved.spec.holdout:
+        _progress(saved)
+        return
+    if can_run(saved):
         with kit.explaining():
             _controls(db, saved, unsaved)
     if (latest := runs.latest(db, saved.id)) and latest.outcome != "":
-        outcome = running.INTERRUPTED if latest.outcome is None else latest.outcome
-        went_well = outcome.startswith("Made") and "\n" not in outcome
-        # Commands are copied, so they must not get the invisible joiners of `kit.plain`.
-        said, _, commands = outcome.partition("\n") if "ANTHROPIC_API_KEY=" in outcome else (outcome, "", "")
-        (st.caption if went_well else st.warning)(kit.plain(f"Last run: {said}"))
-        if commands:
-            st.code(commands, language=None, wrap_lines=True)
-    return None
+        _outcome(latest.outcome or running.INTERRUPTED)
+
+
+def _outcome(outcome: str) -> None:
+    first, _, rest = outcome.partition("\n")
+    if first.startswith("Made") and not rest:
+        st.caption(kit.plain(f"Last run: {first}"))
+    elif "ANTHROPIC_API_KEY=" in rest:  # commands are copied, so they must not get the joiners of `kit.plain`
+        st.warning(kit.plain(f"Last run: {first}"))
+        st.code(rest, language=None, wrap_lines=True)
+    else:
+        st.warning(kit.plain(f"Last run: {outcome}"))
 
 
 def _controls(db: Db, saved: Saved, unsaved: bool) -> None:
@@ -37,8 +46,8 @@ def _controls(db: Db, saved: Saved, unsaved: bool) -> None:
         )
         trial = st.button(f"Try on {counted(TRIAL, 'case')}", key=f"try {saved.id}", disabled=unsaved)
         with st.popover("Options"):
-            default = running.Options()
-            concurrency = st.number_input("Calls at once", 1, 512, default.concurrency, key=f"at once {saved.id}")
+            usual = running.Options().concurrency
+            concurrency = st.number_input("Calls at once", 1, 512, usual, key=f"at once {saved.id}")
             batch = st.checkbox("Send as batches: half the price, but up to a day", key=f"batch {saved.id}")
             final = bool(saved.spec.holdout) and st.checkbox(
                 "Final run: take in the held-out cases, and report on them", key=f"final {saved.id}"
@@ -46,9 +55,8 @@ def _controls(db: Db, saved: Saved, unsaved: bool) -> None:
     if unsaved:
         st.caption("Save your edit first, so that the run uses it.")
         return
-    options = running.Options(concurrency, batch, final, TRIAL if trial else None)
     if everything or trial:
-        running.start(db, saved, options)
+        running.start(db, saved, running.Options(concurrency, batch, final, TRIAL if trial else None))
         st.rerun()
     run = runs.latest(db, saved.id)
     estimates = _estimates(db, saved, (db.path, saved.id, saved.revision, run and run.id), batch)

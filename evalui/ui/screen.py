@@ -29,7 +29,7 @@ def address(db: Db, saved: Saved) -> str:
     return f"rate/{owner_seat(db, saved.id)}/"
 
 
-def rate(db: Db, saved: Saved, mode: str = "rate") -> None:
+def rate(db: Db, saved: Saved, mode: str) -> None:
     """`mode` is "rate" or "adjudicate"."""
     _mount(f"screen-{saved.id}", base=address(db, saved), mode=mode)
 

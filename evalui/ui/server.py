@@ -1,19 +1,24 @@
 """One process for the owner's pages and the rating screen, with the same safe settings however it is started."""
 
-import gc
+import asyncio
 import os
 import socket
 import ssl
 import sys
+import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 import uvicorn
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import config
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from evalui.errors import EvaluiError
 from evalui.review import access
@@ -54,46 +59,78 @@ def parts(*, open_browser: bool = False) -> dict[str, Any]:
     path = workspace_path()
     try:
         with Db(path, create=True) as db:
-            link, shared = _owner_link(db), access.address(db)
-            elsewhere = db.setting("public_address") and access.link(db, link.rpartition("/")[2])
+            link, greeting = _greeting(db)
     except EvaluiError as error:  # `streamlit run` would show it as a traceback
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
 
     @asynccontextmanager
     async def lifespan(app: object) -> AsyncIterator[None]:
-        print(
-            f"evalui is serving {path.name}. This link is the owner's; keep it to yourself:\n\n  {link}\n", flush=True
-        )
-        if elsewhere:
-            print(f"Or, at its public address:\n\n  {elsewhere}\n", flush=True)
-        if not access.is_local(shared):
-            print(f"Links for reviewers and panels begin with {shared}", flush=True)
+        print(greeting, flush=True)
         if open_browser:
             webbrowser.open(link)
         yield
 
-    return {"middleware": middleware(Site(path)), "lifespan": lifespan}
+    return {
+        "middleware": [*middleware(Site(path)), Middleware(_loading_ahead)],
+        "lifespan": lifespan,
+        "on_script_error": _show_crash,
+    }
 
 
 def _answer_without_delay() -> None:
-    """Or each reply's body waits 40 ms behind its headers. `streamlit run` hands its listening socket to nobody."""
-    for found in gc.get_referrers(socket.socket):
-        if isinstance(found, socket.socket):
-            with suppress(OSError):  # closed, or not TCP
-                found.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    """Turns off Nagle's algorithm, under which a reply's body waits 40 ms behind its headers.
+
+    asyncio does so only for sockets that uvicorn opens itself. `streamlit run` opens its own, and has chosen uvicorn's
+    protocol class before it loads the app, so that class is the one place that both ways of starting share.
+    """
+    connect = HttpToolsProtocol.connection_made
+
+    def connection_made(self: HttpToolsProtocol, transport: asyncio.Transport) -> None:
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connect(self, transport)
+
+    HttpToolsProtocol.connection_made = connection_made  # type: ignore[method-assign]
 
 
-def _owner_link(db: Db) -> str:
-    """Also notes where the server listens, for the links that are made later."""
+def _loading_ahead(app: ASGIApp) -> ASGIApp:
+    """The pages need pandas and raters do not, so it loads while the owner's browser fetches Streamlit's scripts."""
+    loading = threading.Thread(target=import_module, args=["pandas"], daemon=True)
+
+    async def pass_on(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and loading.ident is None:
+            loading.start()
+        await app(scope, receive, send)
+
+    return pass_on
+
+
+def _show_crash(error: Exception) -> bool:
+    """Streamlit has logged the traceback. True keeps its own notice off the page."""
+    st.container(key="crash").error(
+        f"This page stopped on a fault in evalui ({type(error).__name__}). No rating and nothing that you saved is "
+        "lost. Reload the page, or go on with another. The details are in the terminal where evalui is running."
+    )
+    return True
+
+
+def _greeting(db: Db) -> tuple[str, str]:
+    """The owner's link, and what to print. Also notes where the server listens, for the links that are made later."""
     host, port = config.get_option("server.address") or EVERYWHERE[0], config.get_option("server.port")
     scheme = "https" if config.get_option("server.sslCertFile") else "http"
 
     def url(name: str) -> str:
-        return f"{scheme}://{f'[{name}]' if ':' in name else name}:{port}"
+        return f"{scheme}://[{name}]:{port}" if ":" in name else f"{scheme}://{name}:{port}"
 
     db.remember("address", url(_network_address() if host in EVERYWHERE else host))
-    return f"{url('127.0.0.1' if host in EVERYWHERE else host)}/r/{access.issue(db, access.OWNER)}"
+    token = access.issue(db, access.OWNER)
+    link = f"{url('127.0.0.1' if host in EVERYWHERE else host)}/r/{token}"
+    lines = [f"evalui is serving {db.path.name}. This link is the owner's; keep it to yourself:\n\n  {link}\n"]
+    if db.setting("public_address"):
+        lines.append(f"Or, at its public address:\n\n  {access.link(db, token)}\n")
+    if not access.is_local(shared := access.address(db)):
+        lines.append(f"Links for reviewers and panels begin with {shared}")
+    return link, "\n".join(lines)
 
 
 def _network_address() -> str:
@@ -122,8 +159,9 @@ def serve(path: Path, host: str, port: int, *, tls: tuple[str, str] | None = Non
         ) from None
     os.environ["EVALUI_DB"] = str(path.absolute())
     certificate, key = tls or (None, None)
-    for name, value in {"address": host, "port": listener.getsockname()[1], "sslCertFile": certificate}.items():
-        config.set_option(f"server.{name}", value)
+    config.set_option("server.address", host)
+    config.set_option("server.port", listener.getsockname()[1])
+    config.set_option("server.sslCertFile", certificate)
     app = st.App(PAGES, **parts(open_browser=open_browser))
     settings = uvicorn.Config(
         app,

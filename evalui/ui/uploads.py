@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -12,6 +12,8 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from evalui.criteria import starters
+from evalui.criteria.starters import Starter
 from evalui.formats.tools import EXPORT_SUFFIXES, Bundle, read_export
 from evalui.pipeline import layouts
 from evalui.pipeline.layouts import FIRST_ROWS, Layout
@@ -107,8 +109,15 @@ def table(records: Sequence[dict[str, Any]], most: int = 4, row_height: int = 35
     """Cells as text, so that none is reformatted. Past `most` rows it scrolls."""
     columns = dict.fromkeys(column for record in records for column in record)
     cells = {column: [text_of(record.get(column))[:LONGEST_SHOWN] for record in records] for column in columns}
-    height = 38 + row_height * min(most, len(records))
+    height = kit.table_height(min(most, len(records)), row_height)
     return st.dataframe(cells, height=height, row_height=row_height, hide_index=True, alt="The first rows", **how)
+
+
+def starter_rubric(starter: Starter, records: Iterable[Iterable[Any]]) -> list[dict[str, Any]]:
+    """Asks in which language, and guesses it from the cells of a few records."""
+    sample = " ".join(text_of(cell)[:200] for cells in records for cell in cells)
+    guess = starters.LANGUAGES.index(starters.language_of(sample))
+    return starter.rubric(st.selectbox("Questions in", starters.LANGUAGES, guess, width=160))
 
 
 def roles(upload: Upload, earlier: Eval | None = None, *, cases: bool = True) -> Layout:
@@ -117,9 +126,9 @@ def roles(upload: Upload, earlier: Eval | None = None, *, cases: bool = True) ->
     columns, guess = layouts.columns_of(rows), layouts.guess(rows, earlier)
     table([row.cells for row in rows])
 
-    def one(label: str, guessed: str | None, unset: str, about: str) -> str | None:
+    def one(label: str, guessed: str | None, about: str) -> str | None:
         st.session_state.setdefault(f"{key} {label}", guessed)
-        return st.selectbox(label, columns, None, placeholder=unset, help=about, key=f"{key} {label}")
+        return st.selectbox(label, columns, index=None, placeholder="None", help=about, key=f"{key} {label}")
 
     def several(label: str, guessed: Sequence[str], unset: str, about: str) -> tuple[str, ...]:
         return tuple(
@@ -135,9 +144,9 @@ def roles(upload: Upload, earlier: Eval | None = None, *, cases: bool = True) ->
     expected = None
     if cases:
         with next(places):
-            expected = one("Expected answer", guess.expected, "None", "The right answer, where it is known.")
+            expected = one("Expected answer", guess.expected, "The right answer, where it is known.")
     with next(places):
-        id_ = one("Id", guess.id, "None", "Without one, a case is known by its input.")
+        id_ = one("Id", guess.id, "Without one, a case is known by its input.")
     with next(places):
-        system = one("System", guess.system, "None", "If the rows hold several systems: the column that says which.")
+        system = one("System", guess.system, "If the rows hold several systems: the column that says which.")
     return Layout(id_, inputs, expected, outputs, system)

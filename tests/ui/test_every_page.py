@@ -25,7 +25,7 @@ def test_every_page_draws_and_offers_no_unguarded_csv(project, browser, kind):
             expect(page.get_by_test_id("stApp")).to_have_attribute(
                 "data-test-script-state", "notRunning", timeout=60_000
             )
-            assert not page.get_by_test_id("stException").count(), "".join(server.log)
+            assert not page.locator(".st-key-crash").count(), "".join(server.log)
             if name == "cases":
                 page.get_by_test_id("stDataFrame").hover()
                 button = page.locator('[aria-label^="Download as CSV"]')

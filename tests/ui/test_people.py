@@ -38,6 +38,7 @@ def page(browser, served):
         context.set_default_timeout(PATIENCE)
         context.request.get(served[1].owner_link, max_redirects=0)
         yield context.new_page()
+    assert "Traceback" not in "".join(served[1].log)
 
 
 @pytest.fixture
@@ -86,6 +87,10 @@ def download(page, name):
     with page.expect_download() as started:
         press(page, name)
     return started.value.path()
+
+
+def panellist(project, pool):
+    return Rater(project, access.check(project.db, panels.join(project.db, pool, {}, None)).rater_id)
 
 
 def token_in(page):
@@ -176,7 +181,7 @@ def test_a_panel_from_the_form_to_the_projector(served, page):
     assert access.check(db, link) == ("panel", pool.id, None)
 
     for answer in ("pass", "pass", "fail"):
-        Rater(project, access.check(db, panels.join(db, pool, {}, None)).rater_id).rate({"correct": answer})
+        panellist(project, pool).rate({"correct": answer})
     expect(page.get_by_test_id("stMetricValue")).to_have_text(["3", "3", "9"])
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
@@ -192,10 +197,26 @@ def test_a_panel_from_the_form_to_the_projector(served, page):
     assert access.check(db, link) is None and access.check(db, token_in(page))
 
     page.goto(page.get_by_role("link", name="Projector view").evaluate("link => link.href"))
-    expect(page.get_by_text("3 joined")).to_be_visible()
+    expect(page.get_by_text("Joined: 3")).to_be_visible()
     expect(page.get_by_text("67%")).to_have_count(0)
     page.get_by_text("Show the results").click()
     expect(page.get_by_test_id("stMetricValue")).to_have_text("67%")
+    panels.set_state(db, pool, "open")
+    panellist(project, pool).rate({"correct": "pass"})
+    expect(page.get_by_test_id("stMetricValue")).to_have_text("75%")
+
+
+def test_the_projector_speaks_the_language_of_the_panel(served, page):
+    project, server = served
+    project.run(answers(2), name="russian", rubric=[CORRECT | {"question": "Ответ верный?"}]).panel("Зал")
+    pool = panels.named(project.db, project.saved, "Зал")
+    for answer in ("pass", "fail"):
+        panellist(project, pool).rate({"correct": answer})
+    page.goto(f"{server.url}/panels?eval=russian&projector={pool.id}")
+    expect(page.get_by_text("Участников: 2")).to_be_visible()
+    page.get_by_text("Показать результаты").click()
+    expect(page.get_by_text("Незачёт", exact=True)).to_be_visible()
+    assert set(re.findall("[A-Za-z]+", page.get_by_test_id("stMain").inner_text())) == {"imported"}
 
 
 def test_gold_is_frozen_and_downloaded_and_a_refusal_gives_its_reason(served, page):

@@ -10,7 +10,7 @@ from evalui import demo
 from evalui.reports.report import report
 from evalui.store import evals, frames, items, ratings
 from tests.fake_model import Answer, FakeModel, prompt_of
-from tests.harness import CORRECT, Project, Server, answers
+from tests.harness import BETTER, CORRECT, Project, Server, answers
 
 HOSTILE = "![x](http://127.0.0.1:9/x) **b** :red[c] <i>d</i>"
 MODEL = "claude-haiku-4-5"
@@ -43,6 +43,12 @@ def site(tmp_path_factory):
         project.run(answers(12), name="judged", checks=[], judge={"model": MODEL}, review={"raters": 2})
         project.rater("ann").rate({"correct": "fail"})
         project.rater("bob").rate(lambda item: {"correct": "pass" if item.case.key == "c7" else "fail"})
+        project.run(answers(25), name="alone", review={})
+        project.rater("ann").rate(lambda item: {"correct": "fail" if item.case.key == "c7" else "pass"})
+        project.spec = {"name": "three", "cases": "cases.jsonl", "rubric": [BETTER]}
+        outputs = {name: [{"id": f"c{n}", "output": f"{name} {n}"} for n in range(4)] for name in "abc"}
+        project.run([{"id": f"c{n}", "input": f"Question {n}"} for n in range(4)], outputs)
+        project.rater("ann").rate({"better": "tie"})
         with Server(project.path, env=model.env) as server:
             yield project.db, server
     project.db.close()
@@ -191,3 +197,15 @@ def test_the_judge_learns_from_a_disagreement_and_is_measured_again(visit, db):
     page.get_by_role("tab", name="Versions").click()
     sees(page, "judge@1, on")
     sees(page, "judge@2 (current), on")
+
+
+def test_the_headline_names_every_pair_of_three_systems(visit):
+    headline = visit("", "three").locator("strong").filter(has_text="wins")
+    expect(headline).to_contain_text(re.compile("a wins .* against b.*a wins .* against c.*b wins .* against c", re.S))
+
+
+def test_someone_working_alone_sees_one_interval_for_the_judge(visit):
+    page = visit("judge", "alone")
+    sentence = page.get_by_text("The judge matched you on 24 of 25").inner_text()
+    figure = re.search(r"96% \(.*?\)", sentence)[0]
+    expect(page.locator(".vega-embed").first).to_contain_text(figure)

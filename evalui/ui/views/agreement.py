@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from evalui.formats import READ_SUFFIXES, read_frame
-from evalui.records import Estimate, counted, text_of
+from evalui.records import counted, text_of
 from evalui.reports import tables
 from evalui.reports.standing import Standing, standing
 from evalui.review import team
@@ -24,22 +24,28 @@ SOURCES = ("This eval", "A ratings file")
 
 
 def show(db: Db, saved: Saved | None) -> None:
-    st.title("Do the raters agree?", anchor=False)
+    kit.heading("Do the raters agree?")
     bar = st.container(horizontal=True, vertical_alignment="bottom")
-    own = saved and bar.segmented_control("Ratings from", SOURCES, default=SOURCES[0], required=True) == SOURCES[0]
-    now = standing(db, saved) if saved and own else None
-    if (measured := tables.agreement(db, now) if now else _uploaded()) is None:
+    now = None
+    if saved and bar.segmented_control("Ratings from", SOURCES, default=SOURCES[0], required=True) == SOURCES[0]:
+        now = standing(db, saved)
+    measured = tables.agreement(db, now) if now else _uploaded()
+    if measured is None:
         return
-    if not measured.criteria:
-        st.info("There are no ratings by people to compare yet.")
-        if now:
-            kit.next_step(*(("Invite reviewers", "team") if now.saved.rubric else ("Write a rubric", "rubric")))
-    else:
-        key = f"{now and now.saved.id}"
+    notes = measured.notes
+    if measured.criteria:
+        key = str(now.saved.id) if now else "file"
         with bar if now else st.container():
             name = reading.criterion(measured.criteria, now.saved if now else None, f"agree on {key}")
         _criterion(db, now, name, measured.criteria[name], key)
-    if notes := measured.notes if measured.criteria else measured.notes[:-1]:
+    else:
+        notes = notes[:-1]  # the last says that there are no ratings
+        st.info("There are no ratings by people to compare yet.")
+        if now and now.saved.rubric:
+            kit.next_step("Invite reviewers", "team")
+        elif now:
+            kit.next_step("Write a rubric", "rubric")
+    if notes:
         st.caption(kit.plain("\n".join(notes)))
 
 
@@ -77,7 +83,11 @@ def _criterion(db: Db, now: Standing | None, name: str, found: CriterionAgreemen
         "Most disputed": partial(_disputed, db, now, name, found),
         "Judges": partial(_judges, found) if found.judges and not now else None,
     }
-    reading.tabs(f"agreement tab {key}", parts)
+    kit.tabs(f"agreement tab {key}", parts)
+    if now and now.saved.judge:
+        kit.next_step("Can the judge do this?", "judge")
+    elif now:
+        kit.next_step("Export the gold set", "export")
 
 
 def _figures(found: CriterionAgreement) -> None:
@@ -101,18 +111,19 @@ def _figures(found: CriterionAgreement) -> None:
 
 def _raters(found: CriterionAgreement) -> None:
     stats = found.rater_stats.sort_values(["stands_apart", "ratings"], ascending=False)
-
-    def figure(row: Any, name: str, pattern: str) -> str:
-        return "" if pd.isna(row[name]) else Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"]).text(pattern)
-
     apart = int(stats.stands_apart.sum())
     st.write(f"{counted(apart, 'rater stands', 'raters stand')} apart." if apart else "Nobody clearly stands apart.")
     rows = (
-        {"Rater": row["rater"], "Ratings": row["ratings"], "Agrees with the others": figure(row, "agreement", ".0%")}
-        | {"Scores above them by": figure(row, "leniency", "+.2f"), "Stands apart": row["how"]}
+        {
+            "Rater": row["rater"],
+            "Ratings": row["ratings"],
+            "Agrees with the others": reading.rater_figure(row, "agreement", ".0%"),
+            "Scores above them by": reading.rater_figure(row, "leniency", "+.2f"),
+            "Stands apart": row["how"] or None,
+        }
         for row in stats.to_dict("records")
     )
-    reading.table(rows, "Each rater beside the others")
+    kit.table(rows, "Each rater beside the others")
     busiest = sorted(stats.nlargest(charts.MOST_DRAWN, "ratings").rater)
     pairs = [pair for pair in found.pairs if pair.a in busiest and pair.b in busiest]
     kappas = pd.DataFrame(index=busiest, columns=busiest, dtype=float)
@@ -121,13 +132,14 @@ def _raters(found: CriterionAgreement) -> None:
     if len(busiest) < len(stats):
         st.caption(f"Pairs are drawn for the {len(busiest)} raters with the most ratings.")
     if pairs:
-        st.markdown("**Cohen's kappa for each two raters**" + ", with quadratic weights" * (found.level != "nominal"))
+        weights = "" if found.level == "nominal" else ", with quadratic weights"
+        st.markdown(f"**Cohen's kappa for each two raters**{weights}")
         left, right = st.columns([3, 2], gap="medium")
         with left:
             charts.heat_map(kappas, "Rater", "Other rater", ".2f", most=1)
         with right:
             st.caption("Kappa has no interval, so read it with the number of items that the two have in common.")
-            reading.table(({"Rater": p.a, "Other rater": p.b, "Items": p.n} for p in pairs), "Items in common")
+            kit.table(({"Rater": p.a, "Other rater": p.b, "Items": p.n} for p in pairs), "Items in common")
 
 
 def _disputed(db: Db, now: Standing | None, name: str, found: CriterionAgreement) -> None:
@@ -135,10 +147,10 @@ def _disputed(db: Db, now: Standing | None, name: str, found: CriterionAgreement
         st.caption("Raters have not disagreed on any item.")
         return
     if now is None:
-        reading.table(({"Item": item} for item in found.disputed), "The most disputed items")
+        kit.table(({"Item": item} for item in found.disputed), "The most disputed items")
         return
     saved, version = now.saved, tables.version_of(now.saved, name)
-    part = found.disputed[reading.page_of(len(found.disputed), PAGE, f"disputed {saved.id} {name}")]
+    part = found.disputed[kit.page_of(len(found.disputed), PAGE, f"disputed {saved.id} {name}")]
     for item in items.each(db, map(tables.item_id_of, part)):
         label = version and now.label(item.id, version)
         with st.container(border=True):
@@ -147,14 +159,13 @@ def _disputed(db: Db, now: Standing | None, name: str, found: CriterionAgreement
                 st.markdown(f"**{kit.plain(item.case.key.strip())}**{state}", width="stretch")
                 if item.id in now.entries and st.button("Adjudicate", key=f"adjudicate {item.id}"):
                     team.send_to_people(db, saved, [item.id], to_lead=True)
-                    st.session_state["review mode"] = "adjudicate"
-                    kit.done(then="review")
+                    kit.adjudicate()
             reading.item(item)
-            said = [
-                f"{people.rater(db, vote.rater).name}: {text_of(tables.by_system(item, vote.version, vote.value))}"
-                + f" ({vote.rating.comment})" * bool(vote.rating.comment)
-                for vote in (label.votes if label else ())
-            ]
+            said = []
+            for vote in label.votes if label else ():
+                answer = text_of(tables.by_system(item, vote.version, vote.value))
+                comment = f" ({vote.rating.comment})" if vote.rating.comment else ""
+                said.append(f"{people.rater(db, vote.rater).name}: {answer}{comment}")
             reading.texts([("Ratings", "\n".join(said) or None)])
 
 

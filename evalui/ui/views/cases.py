@@ -1,7 +1,6 @@
 """The cases: browsing and correcting them, bringing a newer file, and holding some out."""
 
 from itertools import islice
-from math import ceil
 from typing import Any
 
 import streamlit as st
@@ -19,19 +18,15 @@ PAGE = 100
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Cases")
-    total = cases.count(db, saved.case_set)
-    st.caption(f"{counted(total, 'case')}: what each system is asked, and the expected answer where there is one.")
+    total = counted(cases.count(db, saved.case_set), "case")
+    kit.heading("Cases", f"{total}: what each system is asked, and the expected answer where there is one.")
     views = {
         "Browse": _browse,
         "Add a case": add_form,
         "Upload a newer file": _upload,
         "Labels and held-out": _settings,
     }
-    for tab, view in zip(st.tabs(list(views), key=f"cases {saved.id}", on_change="rerun"), views.values(), strict=True):
-        if tab.open:
-            with tab, editing.explaining():
-                view(db, saved)
+    kit.tabs(f"cases {saved.id}", views, db, saved)
     kit.next_step("Next: the systems that answer them", "systems")
 
 
@@ -40,26 +35,29 @@ def _browse(db: Db, saved: Saved) -> None:
         words = st.text_input(
             "Search", placeholder="Search", label_visibility="collapsed", width=320, key=f"search {saved.id}"
         )
-        pages, page = ceil(cases.count(db, saved.case_set) / PAGE), 1
-        if not (words := words.casefold().strip()) and pages > 1:
-            page = st.pagination(pages, key=f"page {saved.id} {pages}")
-    if words:
-        every = (placed.case for placed in cases.each(db, saved.case_set))
-        shown = list(islice((case for case in every if _holds(case, words)), PAGE))
-    else:
-        shown = [placed.case for placed in next(cases.chunks(db, saved.case_set, PAGE, (page - 1) * PAGE - 1))]
+        if words := words.casefold().strip():
+            every = (placed.case for placed in cases.each(db, saved.case_set))
+            shown = list(islice((case for case in every if _holds(case, words)), PAGE))
+        else:
+            part = kit.page_of(cases.count(db, saved.case_set), PAGE, f"cases {saved.id}")
+            shown = [placed.case for placed in next(cases.chunks(db, saved.case_set, PAGE, part.start - 1))]
     if not shown:
         st.info("No case has that text.")
         return
-    holdout = saved.spec.holdout
-    records = [{"id": c.key} | ({"held out": "yes" * holdout.holds(c)} if holdout else {}) | c.fields for c in shown]
+    records = []
+    for case in shown:
+        record = {"id": case.key}
+        if saved.spec.holdout:
+            record["held out"] = "yes" if saved.spec.holdout.holds(case) else ""
+        records.append(record | case.fields)
     key = f"cases {saved.id} {fingerprint([case.key for case in shown])}"
     chosen = uploads.table(records, 8, on_select="rerun", selection_mode="single-row", key=key)
     if chosen.selection.rows:
         correction_form(db, saved, shown[chosen.selection.rows[0]])
+    elif words and len(shown) == PAGE:
+        st.caption(f"These are the first {PAGE} that match. Tick a row to read or correct it.")
     else:
-        first = f"These are the first {PAGE} that match. " * (bool(words) and len(shown) == PAGE)
-        st.caption(f"{first}Tick a row to read or correct it.")
+        st.caption("Tick a row to read or correct it.")
 
 
 def _holds(case: Case, words: str) -> bool:
@@ -67,11 +65,10 @@ def _holds(case: Case, words: str) -> bool:
 
 
 def _cells(saved: Saved, case: Case) -> dict[str, str]:
-    has_expected = Case("", dict.fromkeys(saved.columns)).columns_among(EXPECTED_COLUMNS)
-    return {
-        column: st.text_area(kit.plain(column), text_of(case.fields.get(column)), height="content")
-        for column in dict.fromkeys([*saved.columns, *(() if has_expected else ["expected"])])
-    }
+    columns = list(saved.columns)
+    if not Case("", dict.fromkeys(columns)).columns_among(EXPECTED_COLUMNS):
+        columns.append("expected")
+    return {name: st.text_area(kit.plain(name), text_of(case.fields.get(name)), height="content") for name in columns}
 
 
 def _revised(case: Case, typed: dict[str, str]) -> dict[str, Any]:
@@ -106,9 +103,8 @@ def add_form(db: Db, saved: Saved) -> None:
             key = editing.unused(key, cases.by_key(db, saved.case_set, [key.strip()]), "a case")
             if not any(map(str.strip, typed.values())):
                 raise EvaluiError("The case is empty. Fill in its input.")
-            expected.save_case(
-                db, saved, Case(key, {c: text for c, text in typed.items() if text or c in saved.columns})
-            )
+            fields = {column: text for column, text in typed.items() if text or column in saved.columns}
+            expected.save_case(db, saved, Case(key, fields))
             kit.done(f'Added the case "{key}".')
 
 
@@ -136,7 +132,7 @@ def _settings(db: Db, saved: Saved) -> None:
     given = saved.spec.to_dict()
     before = {"labels": given.get("labels", [])}
     labels = forms.form(Eval, before, f"labels {saved.id}", main=["labels"], rare=[]).get("labels", [])
-    st.subheader("Held-out cases")
+    kit.section("Held-out cases")
     st.caption("Everyday runs leave them alone, so that a final run can report on cases that no prompt was tuned on.")
     key, fields = f"holdout {saved.id}", ["column", "value", "share"]
     holdout = forms.form(Holdout, given.get("holdout", {}), key, main=fields, columns=saved.columns)

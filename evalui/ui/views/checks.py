@@ -1,6 +1,7 @@
 """Code graders, each tried on the first outputs as it is written."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import streamlit as st
 
@@ -17,11 +18,12 @@ VERDICTS = {"fail": "fail", "format": "no answer found", "error": "error", "pass
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Checks")
-    st.caption("What code can grade, people need not. Changing a check grades again, without calling a model.")
+    kit.heading(
+        "Checks", "What code can grade, people need not. Changing a check grades again, without calling a model."
+    )
     checks = saved.spec.to_dict().get("checks", [])
     place = editing.choose("a check", checks, [check.title for check in saved.spec.checks], f"checks {saved.id}")
-    draft = None
+    draft: editing.Draft = {}
     with st.container(border=True):
         kind = editing.choose_kind(place, [kind for kind in CHECK_TYPES if kind != "python"])
         model = CHECK_TYPES[kind]
@@ -32,9 +34,13 @@ def show(db: Db, saved: Saved) -> None:
             given = place.given if place.given.get("type") == kind else {"type": kind}
             main = ["expected", "on_fail", *forms.own_fields(model, Check)]
             draft = forms.form(model, given, place.key, main=main, columns=saved.columns)
+
+        def finished() -> editing.Draft:
+            return {"type": kind} | forms.valid(model, draft).model_dump(exclude_defaults=True)
+
         editing.actions(
             place,
-            (lambda: {"type": kind} | forms.valid(model, draft).model_dump(exclude_defaults=True)) if draft else None,
+            finished if draft else None,
             lambda checks: editing.save(db, saved, checks=checks),
             "What it settled will go to the other checks, the judge or people.",
         )
@@ -46,15 +52,22 @@ def show(db: Db, saved: Saved) -> None:
     kit.next_step("Next: the rubric for what code cannot grade", "rubric")
 
 
-def _try(db: Db, saved: Saved, check: Check) -> None:
+def _graded(db: Db, saved: Saved, check: Check) -> Iterator[dict[str, str]]:
+    """It stops at an error, which may be a pattern that takes long to give up."""
     first = next(filter(None, in_play(db, saved)), [])[:TRIED]
-    rows: list[dict[str, str]] = []
-    for system in [system for system in cases.systems(db, saved.id) if system.current]:
-        for (*_, case), _, _, output in Finder(db, system).slots(first, with_text=True):
-            if output and output.text_id and "error" not in (row["verdict"] for row in rows[-1:]):
-                status, reason, _ = check.grade(case, output.text, system.spec.extract)
-                row = {"verdict": VERDICTS.get(status, "does not apply"), "reason": reason, "output": output.text}
-                rows.append(row | {"system": system.title, "id": case.key})
+    for system in cases.systems(db, saved.id):
+        for slot in Finder(db, system).slots(first, with_text=True) if system.current else ():
+            if slot.output and slot.output.text_id:
+                case, text = slot.placed.case, slot.output.text
+                status, reason, _ = check.grade(case, text, system.spec.extract)
+                verdict = VERDICTS.get(status, "does not apply")
+                yield {"verdict": verdict, "reason": reason, "output": text, "system": system.title, "id": case.key}
+                if status == "error":
+                    return
+
+
+def _try(db: Db, saved: Saved, check: Check) -> None:
+    rows = list(_graded(db, saved, check))
     if not rows:
         st.caption("Once there are outputs, the check is tried on the first of them here.")
         return

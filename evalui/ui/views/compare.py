@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from evalui.records import counted
@@ -10,6 +11,7 @@ from evalui.reports.comparing import Comparison
 from evalui.reports.report import score_of
 from evalui.reports.standing import Standing, standing
 from evalui.store import Db
+from evalui.store.cases import SystemVersion
 from evalui.store.evals import Saved
 from evalui.ui import charts, kit, one_output, reading
 
@@ -17,22 +19,24 @@ PAGE = 5
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Compare", anchor=False)
+    kit.heading("Compare")
     now = standing(db, saved)
     if len(now.systems) < 2:
         st.info("A comparison takes two systems, or a prompt that has been edited and run again.")
-        return kit.next_step("Add a system, or edit a prompt", "systems")
+        kit.next_step("Add a system, or edit a prompt", "systems")
+        return
     titled = {system.title: system for system in now.systems}
+
+    def choose(label: str, usual: SystemVersion) -> SystemVersion:
+        key = f"{label} {saved.id} {usual.id}"
+        return titled[st.selectbox(label, titled, now.systems.index(usual), key=key, width=240)]
+
+    usual_base, usual_new = comparing.usual_pair(now)
     with st.container(horizontal=True):
-        base, new = (
-            titled[
-                st.selectbox(label, titled, now.systems.index(usual), key=f"{label} {saved.id} {usual.id}", width=240)
-            ]
-            for label, usual in zip(("Baseline", "New"), comparing.usual_pair(now), strict=True)
-        )
+        base, new = choose("Baseline", usual_base), choose("New", usual_new)
     if base.id == new.id:
         st.info("Choose two different systems.")
-        return None
+        return
     if (key := f"compare {base.id} {new.id}") not in now.memo:
         now.memo[key] = comparing.compare(db, now, base, new)
     found: Comparison = now.memo[key]
@@ -40,7 +44,8 @@ def show(db: Db, saved: Saved) -> None:
     title = "Difference in pass rate on the same cases, with its 95% interval"
     if found.difference.value is not None:
         charts.intervals({new.title: found.difference}, title, "+.1%", (-0.2, 0.2), marks=[0])
-    if found.verdict == "unclear" and (found.difference.low or 0) * (found.difference.high or 0) > 0:
+    leaves_out_zero = (found.difference.low or 0) > 0 or (found.difference.high or 0) < 0
+    if found.verdict == "unclear" and leaves_out_zero:
         changed = f"{len(found.fixed):,} fixed against {len(found.broken):,} broken"
         st.caption(f"The interval leaves out zero, but by the sign test, {changed} could still be luck.")
     charts.wins([win for win in scores.win_rates(db, now) if {win.a, win.b} == {base.title, new.title}])
@@ -51,32 +56,36 @@ def show(db: Db, saved: Saved) -> None:
         "Versions": partial(_versions, db, now),
         "Cost and latency": partial(_cost, db, now, found),
     }
-    return reading.tabs(f"compare tab {saved.id} {key}", parts)
+    kit.tabs(f"compare tab {saved.id} {key}", parts)
+    kit.next_step("Edit a prompt, and run it again", "systems")
 
 
 def _cases(db: Db, now: Standing, found: Comparison, which: str) -> None:
     positions = list((found.fixed if which == "fixed" else found.broken).values())
-    sides = [now.of(system) for system in (found.base, found.new)]
+    base, new = now.of(found.base), now.of(found.new)
     if not positions:
         st.caption(f"No case is {which}.")
-    if pending := len({place for rows in sides for place in rows.position[rows.verdict == "pending"]}):
+    if pending := len({*base.position[base.verdict == "pending"], *new.position[new.verdict == "pending"]}):
         st.caption(f"Still waiting for a verdict, and so in neither list: {counted(pending, 'case')}.")
-    for position in positions[reading.page_of(len(positions), PAGE, f"{which} {found.base.id} {found.new.id}")]:
-        # Of several repeats, the ones that show the change.
-        repeats = [rows[rows.position == position] for rows in sides]
-        wanted = (which == "broken", which == "fixed")
-        telling = [rows[(rows.verdict == "passed") == passed][:1] for rows, passed in zip(repeats, wanted, strict=True)]
-        pair = [next(outputs.detailed(db, now, rows)) for rows in telling]
-        shares = [f" ({(rows.verdict == 'passed').sum()} of {len(rows)} passed)" * (len(rows) > 1) for rows in repeats]
+    for position in positions[kit.page_of(len(positions), PAGE, f"{which} {found.base.id} {found.new.id}")]:
+        old_title, before = _example(db, now, base[base.position == position], passed=which == "broken")
+        new_title, after = _example(db, now, new[new.position == position], passed=which == "fixed")
         with st.container(border=True):
-            st.markdown(f"**{kit.plain(pair[0]['case'].key.strip())}**")
-            reading.texts(one_output.inputs(now.saved, pair[0]))
-            reading.texts([("Expected", pair[0]["expected"])])
-            reading.texts(
-                (f"{row['system']}: {one_output.verdict(row).lower()}{share}", row["output"] or "")
-                for row, share in zip(pair, shares, strict=True)
-            )
-            reading.texts(("Reason", row["reason"]) for row in pair)
+            st.markdown(f"**{kit.plain(before['case'].key.strip())}**")
+            reading.texts(one_output.inputs(now.saved, before))
+            reading.texts([("Expected", before["expected"])])
+            reading.texts([(old_title, before["output"] or ""), (new_title, after["output"] or "")])
+            reading.texts([("Reason", before["reason"]), ("Reason", after["reason"])])
+
+
+def _example(db: Db, now: Standing, repeats: pd.DataFrame, passed: bool) -> tuple[str, one_output.Row]:
+    """Of a case's repeats, the first that shows the change, with a title for it."""
+    passes = repeats.verdict == "passed"
+    row = next(outputs.detailed(db, now, repeats[passes == passed][:1]))
+    title = f"{row['system']}: {one_output.verdict(row).lower()}"
+    if len(repeats) > 1:
+        title += f" ({passes.sum()} of {len(repeats)} passed)"
+    return title, row
 
 
 def _diff(found: Comparison) -> None:
@@ -109,4 +118,4 @@ def _cost(db: Db, now: Standing, found: Comparison) -> None:
             if points:
                 charts.against(points, title, pattern)
             if unknown := [name for name in taken if name not in points]:
-                st.caption(kit.plain(f"The {what} or the pass rate is unknown for {', '.join(unknown)}."))
+                st.caption(kit.plain(f"Not drawn, for want of a {what} or a pass rate: {', '.join(unknown)}."))

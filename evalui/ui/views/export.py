@@ -15,7 +15,6 @@ from evalui.store import Db, people, queue
 from evalui.store import gold as stored
 from evalui.store.evals import Saved
 from evalui.ui import downloading, kit
-from evalui.ui.views import review
 
 FORMATS = {"JSONL": ".jsonl", "CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet", "JSON": ".json", "TSV": ".tsv"}
 SHAPES = {
@@ -29,13 +28,11 @@ MOST_CHANGES = 1000
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Export")
-    st.caption("Take away the labels that people settled, every rating, every result, or a report to pass on.")
+    kit.heading(
+        "Export", "Take away the labels that people settled, every rating, every result, or a report to pass on."
+    )
     views = {"Gold set": _gold, "Versions": _versions, "Ratings, results and report": _tables}
-    for tab, draw in zip(st.tabs(list(views), key=f"out-{saved.id}", on_change="rerun"), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw(db, saved)
+    kit.tabs(f"out-{saved.id}", views, db, saved)
 
 
 def _format(key: str, default: str, *, zipped: bool = False) -> str:
@@ -43,8 +40,13 @@ def _format(key: str, default: str, *, zipped: bool = False) -> str:
     return ".zip" if zipped else FORMATS[chosen]
 
 
+def _frozen(db: Db, saved: Saved) -> dict[int, stored.Frozen]:
+    """The newest first."""
+    return {version.id: version for version in reversed(stored.frozen(db, saved.id))}
+
+
 def _gold(db: Db, saved: Saved) -> None:
-    frozen = {version.id: version for version in reversed(stored.frozen(db, saved.id))}
+    frozen = _frozen(db, saved)
     if just_frozen := st.session_state.pop("just frozen", None):
         st.session_state[f"gold-{saved.id}"] = just_frozen
     version = frozen.get(_choose("Version", frozen, [TODAY, *frozen], f"gold-{saved.id}")) if frozen else None
@@ -57,35 +59,36 @@ def _gold(db: Db, saved: Saved) -> None:
             st.caption("A panel's ratings stay out of the gold set until you count it with the reviewers, on Panels.")
     if not about["records"]:
         st.info("The gold set is empty, because people have not settled any item yet.")
-        return kit.next_step("Rate some items", "review")
+        kit.next_step("Rate some items", "review")
+        return
     left, right = st.columns(2, gap="large")
     captions = [caption for _, caption in SHAPES.values()]
-    shape = left.radio("Shape", SHAPES, 0, lambda key: SHAPES[key][0], f"shape-{saved.id}", captions=captions)
+    shape = left.radio(
+        "Shape", SHAPES, format_func=lambda key: SHAPES[key][0], key=f"shape-{saved.id}", captions=captions
+    )
     with right:
         suffix = _format(f"gold-format-{saved.id}", "JSONL", zipped=shape == "dataset")
-        name = "-".join([saved.name, "gold" if shape == "records" else shape, *([version.name] if version else [])])
-        write = partial(_write_gold, shape, version, choices)
-        downloading.button("Download the gold set", saved, name + suffix, write, type="primary")
+        name = f"{saved.name}-gold" if shape == "records" else f"{saved.name}-{shape}"
+        if version:
+            name += f"-{version.name}"
+        write = partial(_write_gold, db, saved, shape, version, choices)
+        downloading.button(db, "Download the gold set", name + suffix, write, primary=True)
         if version:
             st.caption("This version never changes. The SHA-256 of its records as JSONL is:")
             st.code(version.hash, language=None, wrap_lines=True)
         else:
             _freeze(db, saved, choices)
-    if (
-        not version
-        and queue.all_disputed(db, saved.pool)
-        and left.button("Settle the disputes", icon=":material/gavel:")
-    ):
-        st.session_state[review.MODE] = "adjudicate"
-        kit.done(then="review")
-    return None
+    disputed = not version and queue.all_disputed(db, saved.pool)
+    if disputed and left.button("Settle the disputes", icon=":material/gavel:"):
+        kit.adjudicate()
 
 
 def _contents(about: dict[str, Any]) -> None:
     machine = about["choices"]["machine"]
-    counts = [
-        ("Settled by people", about["by_people"], "Enough raters agreed, or a lead decided."),
-        *[("From code or the judge", about["records"] - about["by_people"], "Marked as theirs.")] * machine,
+    counts = [("Settled by people", about["by_people"], "Enough raters agreed, or a lead decided.")]
+    if machine:
+        counts.append(("From code or the judge", about["records"] - about["by_people"], "Marked as theirs."))
+    counts += [
         ("Left out: disputed", about["disputed"], "Split or flagged, and waiting for a tie-break or a lead."),
         ("Waiting for people" if machine else "Left out: waiting", about["waiting"], "They need more ratings."),
     ]
@@ -98,7 +101,7 @@ def _contents(about: dict[str, Any]) -> None:
 
 
 def _write_gold(
-    shape: str, version: stored.Frozen | None, choices: gold.Choices, db: Db, saved: Saved, path: Path
+    db: Db, saved: Saved, shape: str, version: stored.Frozen | None, choices: gold.Choices, path: Path
 ) -> str:
     found = gold.version(db, saved, version.name) if version else gold.current(db, standing(db, saved), choices)
     if shape != "dataset":
@@ -114,7 +117,9 @@ def _choices(saved: Saved) -> gold.Choices:
         machine = st.checkbox("Add labels from code and the judge, marked as theirs", key=f"machine-{saved.id}")
         names = st.checkbox("Give raters' names, not pseudonyms", key=f"names-{saved.id}")
         tip = "The split goes by case, and a case keeps its side as the set grows."
-        share = st.slider("Cases in the test split", 0, 100, 20, 5, "%d%%", f"share-{saved.id}", help=tip, width=400)
+        share = st.slider(
+            "Cases in the test split", 0, 100, 20, step=5, format="%d%%", key=f"share-{saved.id}", help=tip, width=400
+        )
     return gold.Choices(machine, names, share / 100)
 
 
@@ -132,19 +137,24 @@ def _freeze(db: Db, saved: Saved, choices: gold.Choices) -> None:
 
 
 def _choose(label: str, frozen: dict[int, stored.Frozen], ids: list[int], key: str) -> int:
-    return st.selectbox(label, ids, 0, lambda id_: frozen[id_].name if id_ else "As it stands now", key, width=320)
+    names = {TODAY: "As it stands now"} | {id_: version.name for id_, version in frozen.items()}
+    return st.selectbox(label, ids, format_func=lambda id_: names[id_], key=key, width=320)
 
 
 def _versions(db: Db, saved: Saved) -> None:
-    if not (frozen := {version.id: version for version in reversed(stored.frozen(db, saved.id))}):
+    if not (frozen := _frozen(db, saved)):
         st.info("No version has been frozen yet. Freeze one under Gold set, and this shows what changes afterwards.")
         return
     rows = [
-        {"Version": v.name, "Frozen (UTC)": f"{datetime.fromtimestamp(v.created, UTC):%Y-%m-%d %H:%M}"}
-        | {"Records": v.about["records"], "SHA-256": v.hash}
-        for v in frozen.values()
+        {
+            "Version": version.name,
+            "Frozen (UTC)": f"{datetime.fromtimestamp(version.created, UTC):%Y-%m-%d %H:%M}",
+            "Records": version.about["records"],
+            "SHA-256": version.hash,
+        }
+        for version in frozen.values()
     ]
-    st.dataframe(rows, hide_index=True)
+    kit.table(rows, "Frozen versions")
     with st.container(horizontal=True):
         old = frozen[_choose("Changes from", frozen, list(frozen), f"from-{saved.id}")]
         new = frozen.get(_choose("To", frozen, [TODAY, *frozen], f"to-{saved.id}"))
@@ -156,14 +166,20 @@ def _versions(db: Db, saved: Saved) -> None:
         st.info("No record was added or removed, and no label changed.")
         return
     kinds = [change["change"] for change in found]
-    cut = f" The first {MOST_CHANGES:,} are listed." * (len(found) > MOST_CHANGES)
-    st.markdown(", ".join(f"{kinds.count(kind):,} {kind}" for kind in ("added", "changed", "removed")) + f".{cut}")
+    st.markdown(", ".join(f"{kinds.count(kind):,} {kind}" for kind in ("added", "changed", "removed")) + ".")
     rows = [
-        {"Change": c["change"], "Case": c["id"], "System": c["system"]}
-        | {side.capitalize(): c[side] and to_json(c[side]) for side in ("before", "after")}
-        for c in found[:MOST_CHANGES]
+        {
+            "Change": change["change"],
+            "Case": change["id"],
+            "System": change["system"],
+            "Before": to_json(change["before"]) if change["before"] else None,
+            "After": to_json(change["after"]) if change["after"] else None,
+        }
+        for change in found[:MOST_CHANGES]
     ]
-    st.dataframe(rows, hide_index=True, placeholder="")
+    kit.table(rows, "What changed")
+    if len(found) > MOST_CHANGES:
+        st.caption(f"The first {MOST_CHANGES:,} are listed.")
 
 
 def _tables(db: Db, saved: Saved) -> None:
@@ -174,26 +190,25 @@ def _tables(db: Db, saved: Saved) -> None:
         st.caption("Each rater's and judge's latest answer to each criterion. Agreement can be worked out from it.")
         text = st.checkbox("With inputs and outputs", key=f"text-{saved.id}")
         downloading.button(
+            db,
             "Download the ratings",
-            saved,
             f"{saved.name}-ratings{suffix}",
-            lambda db, saved, path: tables.ratings_table(db, saved, text=text).write(path),
+            lambda path: tables.ratings_table(db, saved, text=text).write(path),
         )
     with results:
         st.markdown("**Results**")
         st.caption("One row for each output, in the cases' order, with its verdict, who gave it and why.")
         downloading.button(
+            db,
             "Download the results",
-            saved,
             f"{saved.name}-results{suffix}",
-            lambda db, saved, path: outputs.results_table(db, standing(db, saved)).write(path),
+            lambda path: outputs.results_table(db, standing(db, saved)).write(path),
         )
     with page:
         st.markdown("**Report**")
         st.caption("The scores and their intervals as one HTML page, for someone who does not have evalui.")
-        downloading.button("Download the report", saved, f"{saved.name}-report.html", _write_report)
+        downloading.button(db, "Download the report", f"{saved.name}-report.html", partial(_write_report, db, saved))
 
 
-def _write_report(db: Db, saved: Saved, path: Path) -> str:
+def _write_report(db: Db, saved: Saved, path: Path) -> None:
     path.write_text(html.page(db, report.report(db, saved)), encoding="utf-8")
-    return f"Wrote {path.name}."

@@ -16,18 +16,21 @@ from evalui.ui import charts, editing, judge_figures, kit, reading, runner
 from evalui.ui.views import policy
 
 PAGE = 5
-UNDO = " Undo the edit, and the earlier verdicts come back."
 VERDICTS = {"can_replace": "Can replace", "cannot_replace": "Cannot replace", "not_enough_data": "Not enough data"}
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Can the judge do this?", anchor=False)
+    kit.heading("Can the judge do this?")
     now = standing(db, saved)
     if not saved.spec.judge:
         st.info("This eval has no judge. A judge answers the rubric as people do, so that they can rate fewer outputs.")
-        kit.next_step(*(("Add a judge", "policy") if saved.rubric else ("Write a rubric first", "rubric")))
-        st.markdown("#### Audits of the code checks", anchors=False)
-        return _audits(db, now)
+        if saved.rubric:
+            kit.next_step("Add a judge", "policy")
+        else:
+            kit.next_step("Write a rubric first", "rubric")
+        kit.section("Audits of the code checks")
+        _audits(db, now)
+        return
     judged = {name: found.judges for name, found in tables.agreement(db, now).criteria.items() if found.judges}
     measured = [tables.version_of(saved, name) for name in judged]
     judged |= {v.criterion.name: {} for v in saved.rubric if v.criterion.for_judge and v not in measured}
@@ -40,9 +43,12 @@ def show(db: Db, saved: Saved) -> None:
     elif has_run:
         st.info("The judge is unchecked on this criterion: no item has both its answer and a person's.")
         kit.next_step("Rate some items", "review")
+    elif judge.latest_run(db, now):
+        st.info("This version of the judge has not been run yet. Undo the edit, and the earlier verdicts come back.")
     else:
-        st.info("This version of the judge has not been run yet." + UNDO * bool(judge.latest_run(db, now)))
-    if runs_next := not has_run or running.is_running(db, saved):
+        st.info("The judge has not been run yet.")
+    runs_next = not has_run or running.is_running(db, saved)
+    if runs_next:
         runner.show(db, saved)
     parts = {
         "Detail": partial(_detail, db, now, name, found),
@@ -51,7 +57,8 @@ def show(db: Db, saved: Saved) -> None:
         "Versions": partial(_versions, db, saved, judged.get(name, {})),
         "Code checks": partial(_audits, db, now),
     }
-    return reading.tabs(f"judge tab {saved.id}", parts)
+    kit.tabs(f"judge tab {saved.id}", parts)
+    kit.next_step("Choose how much people rate beside the judge", "policy")
 
 
 def _detail(db: Db, now: Standing, name: str, found: JudgeAgreement | None) -> None:
@@ -63,7 +70,7 @@ def _detail(db: Db, now: Standing, name: str, found: JudgeAgreement | None) -> N
         st.markdown("\n".join(f"- **{bias.name}.** {kit.plain(bias.finding)}" for bias in biases))
     if errors := judge.errors(db, now):
         st.markdown("**Items with no verdict.** They go to people, and never count as a score.")
-        reading.table(({"Items": n, "Why": why} for why, n in errors.most_common(100)), "The judge's errors")
+        kit.table(({"Items": n, "Why": why} for why, n in errors.most_common(100)), "The judge's errors")
 
 
 def _disagreements(db: Db, now: Standing) -> None:
@@ -84,7 +91,7 @@ def _disagreements(db: Db, now: Standing) -> None:
                     tuning.open_all(db, now)
                     kit.done("Every case rated so far is now in the tuning split.")
     examples = saved.spec.judge.examples if saved.spec.judge else []
-    part = found[reading.page_of(len(found), PAGE, f"misses {saved.id}")]
+    part = found[kit.page_of(len(found), PAGE, f"misses {saved.id}")]
     for entry, item in zip(part, items.each(db, (entry.item.id for entry in part)), strict=True):
         with st.container(border=True):
             st.markdown(f"**{kit.plain(item.case.key.strip())}**")
@@ -119,16 +126,22 @@ def _edit(db: Db, saved: Saved, runner_shown: bool) -> None:
 def _versions(db: Db, saved: Saved, measured: dict[str, JudgeAgreement]) -> None:
     rows, matches = [], {}
     for judge_id, number, spec in evals.judges(db, saved.id):
-        title = f"judge@{number}" + " (current)" * (judge_id == saved.judge)
-        if found := measured.get("judge" if judge_id == saved.judge else title):
+        current = judge_id == saved.judge
+        title = f"judge@{number} (current)" if current else f"judge@{number}"
+        if found := measured.get("judge" if current else title):
             matches[f"{title}, on {counted(found.n, 'item')}"] = found.match
         rows.append(
-            {"Version": title, "Verdict": VERDICTS[found.verdict] if found else "Not measured"}
-            | {"Kappa": found and found.kappa.text(".2f"), "Model": spec.model, "Examples": len(spec.examples)}
-            | {"Instructions": spec.instructions}
+            {
+                "Version": title,
+                "Verdict": VERDICTS[found.verdict] if found else "Not measured",
+                "Kappa": found.kappa.text(".2f") if found else None,
+                "Model": spec.model,
+                "Examples": len(spec.examples),
+                "Instructions": spec.instructions,
+            }
         )
     charts.intervals(matches, "How often it matches people's label")
-    reading.table(rows, "Versions of the judge")
+    kit.table(rows, "Versions of the judge")
 
 
 def _audits(db: Db, now: Standing) -> None:

@@ -1,5 +1,6 @@
 """From a dropped file to the first rating."""
 
+from itertools import count
 from pathlib import PurePath
 from typing import Any
 
@@ -11,7 +12,6 @@ from evalui.criteria.starters import Starter
 from evalui.errors import EvaluiError
 from evalui.formats.tools import Bundle
 from evalui.pipeline import bundles, layouts
-from evalui.records import text_of
 from evalui.store import Db, evals
 from evalui.store.evals import Saved
 from evalui.ui import editing, kit, uploads
@@ -20,7 +20,7 @@ NO_RUBRIC = "No rubric"
 
 
 def show(db: Db, saved: Saved | None) -> None:
-    st.title("New eval")
+    kit.heading("New eval")
     upload = uploads.drop("Drop a file with a row for each case: what was asked, and any answers to grade", "new file")
     if upload is None:
         st.caption(
@@ -33,7 +33,7 @@ def show(db: Db, saved: Saved | None) -> None:
         if saved:
             kit.next_step(f'Or go on with "{saved.name}"', "overview")
         return
-    with editing.explaining(st.container()):  # the foot of the page may be out of sight
+    with kit.explaining(st.container()):  # the foot of the page may be out of sight
         if bundle := uploads.exported(upload):
             _from_export(db, upload, bundle)
         else:
@@ -48,17 +48,14 @@ def _from_table(db: Db, upload: uploads.Upload) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = _name(db, PurePath(upload.name).stem, upload.id)
         if starter:
-            sample = " ".join(
-                text_of(row.cells.get(c))[:200] for row in upload.rows[:50] for c in layout.inputs + layout.outputs
-            )
-            index = starters.LANGUAGES.index(starters.language_of(sample))
-            given["rubric"] = starter.rubric(st.selectbox("Questions in", starters.LANGUAGES, index, width=160))
+            shown = layout.inputs + layout.outputs
+            given["rubric"] = uploads.starter_rubric(starter, (map(row.cells.get, shown) for row in upload.rows[:50]))
         label = "Let code pass the outputs that equal the expected answer"
         if layout.expected and st.checkbox(label, starter is None, key=f"{upload.id} exact {starter is None}"):
             given["checks"] = [{"type": "exact", "any": True, "on_fail": "review" if starter else "fail"}]
     rates = starter is not None and (starter is starters.EXPECTED or bool(layout.outputs))
     if then := _ways_on(rates, bool(layout.outputs), "panels" if starter is starters.PANEL else "team"):
-        given, sources = layouts.arrange(upload.source, layout, given | {"name": _new(db, name, upload.id)})
+        given, sources = layouts.arrange(upload.source, layout, given | {"name": _claimed(db, name, upload.id)})
         _finish(editing.apply(db, specs.parse(given, upload.name), sources), then, name)
 
 
@@ -67,7 +64,7 @@ def _from_export(db: Db, upload: uploads.Upload, bundle: Bundle) -> None:
     rates = bool(bundle.outputs and bundle.spec.get("rubric") and not bundle.ratings)
     if then := _ways_on(rates, bool(bundle.outputs or bundle.ratings), "team"):
         with editing.progress() as progress:
-            notes = bundles.bring_in(db, bundle, _new(db, name, upload.id), progress)[1]
+            notes = bundles.bring_in(db, bundle, _claimed(db, name, upload.id), progress)[1]
         _finish(notes, then, name)
 
 
@@ -80,21 +77,17 @@ def _starter(systems: int, key: str) -> Starter | None:
     return offered.get(title)
 
 
-def _taken(db: Db) -> dict[str, int]:
-    return evals.all_names(db)
-
-
 def _name(db: Db, stem: str, key: str) -> str:
-    taken = _taken(db)
-    free = next(name for n in range(1, len(taken) + 2) if (name := stem + f" {n}" * (n > 1)) not in taken)
+    taken = evals.all_names(db)
+    free = stem if stem not in taken else next(f"{stem} {n}" for n in count(2) if f"{stem} {n}" not in taken)
     return st.text_input("Name of the eval", free, max_chars=200, width=260, key=f"{key} name").strip()
 
 
-def _new(db: Db, name: str, key: str) -> str:
+def _claimed(db: Db, name: str, key: str) -> str:
     """A double click runs the import twice, and the second time the name is this upload's own."""
     if not name:
         raise EvaluiError("Give the eval a name.")
-    if name in _taken(db) and st.session_state.get(f"{key} made") != name:
+    if name in evals.all_names(db) and st.session_state.get(f"{key} made") != name:
         raise EvaluiError(
             f'There is an eval named "{name}" already. Choose another name, or give it the file on its Cases page.'
         )
@@ -106,9 +99,12 @@ def _ways_on(rates: bool, has_outputs: bool, invitations: str) -> str | None:
     """The page to go on to, once a button is pressed."""
     ways = {"Start rating": "review", "Invite people": invitations} if rates else {}
     ways |= {"See the overview": "overview"} if has_outputs else {"Write a prompt": "systems"}
+    chosen = None
     with st.container(horizontal=True):
-        pressed = [st.button(label, type="secondary" if place else "primary") for place, label in enumerate(ways)]
-    return next((page for page, yes in zip(ways.values(), pressed, strict=True) if yes), None)
+        for place, (label, page) in enumerate(ways.items()):
+            if st.button(label, type="primary" if place == 0 else "secondary"):
+                chosen = page
+    return chosen
 
 
 def _finish(notes: list[str], then: str, name: str) -> None:

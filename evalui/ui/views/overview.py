@@ -1,5 +1,7 @@
 """Where the eval stands, and what to do next."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from evalui.pipeline import running
@@ -21,11 +23,10 @@ BUTTONS = {
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title(kit.plain(saved.name), anchor=False)
-    if saved.spec.note:
-        st.caption(kit.plain(saved.spec.note))
+    kit.heading(saved.name, saved.spec.note)
     if not saved.plan:
-        return runner.show(db, saved)
+        runner.show(db, saved)
+        return
     made = report(db, saved)
     step, text = made.next_step()
     runs_next = step == "run" or running.is_running(db, saved)
@@ -36,23 +37,27 @@ def show(db: Db, saved: Saved) -> None:
     if made.scores:
         _headline(made)
     _funnel(made)
-    _systems(made)
-    can_run = saved.spec.judge or saved.spec.holdout or any(not system.outputs for system in saved.spec.systems)
-    if can_run and not runs_next and (more := st.expander("Run the eval", on_change="rerun")).open:
-        with more:
-            runner.show(db, saved)
-    return None
+    if not _only_pairs(made):
+        _systems(made)
+    if made.scores:
+        _further(made)
+    if runner.can_run(saved) and not runs_next:
+        expander = st.expander("Run the eval", on_change="rerun")
+        if expander.open:
+            with expander:
+                runner.show(db, saved)
 
 
 def _next(made: Report, step: str, text: str) -> None:
+    """Rating and adjudicating are offered whenever they are due, even if something else comes first."""
     due = {"review": made.funnel.items_open, "adjudicate": made.funnel.items_disputed}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**Next:** {kit.plain(text)}", width="stretch")
         for name, label in BUTTONS.items():
             if (name == step or due.get(name)) and st.button(label, type="primary" if name == step else "secondary"):
-                if name in due:
-                    st.session_state["review mode"] = "adjudicate" if name == "adjudicate" else "rate"
-                kit.done(then="review" if name in due else name)
+                if name == "adjudicate":
+                    kit.adjudicate()
+                kit.done(then=name)
         if step == "review":
             kit.next_step("Invite reviewers", "team")
 
@@ -63,19 +68,32 @@ def _only_pairs(made: Report) -> bool:
     return bool(made.win_rates) and not scored and all(c.on_pairs for c in made.standing.saved.spec.rubric)
 
 
+def _real_score(made: Report) -> str:
+    """Where win rates are all that there is, each pair of systems gets a sentence."""
+    wins = [win for win in made.win_rates if win.rate.value is not None]
+    if not wins or any(found.pass_rate.value is not None for found in made.scores):
+        return "There is no win rate yet." if _only_pairs(made) else sentences.real_score(made)
+    lines = [sentences.real_score(replace(made, win_rates=[win])) for win in wins[: sentences.NAMED]]
+    if more := len(wins) - len(lines):
+        lines.append(f"See below for {counted(more, 'other win rate')}.")
+    return "\n".join(lines)
+
+
 def _headline(made: Report) -> None:
-    st.markdown("#### What is the real score?", anchors=False)
-    unrated = _only_pairs(made) and all(win.rate.value is None for win in made.win_rates)
-    reading.answer("There is no win rate yet." if unrated else sentences.real_score(made))
+    kit.section("What is the real score?")
+    reading.answer(_real_score(made))
     rated = [found for found in made.scores if found.pass_rate.value is not None]
     if failed := sum(found.counts["errors"] for found in rated):
         st.warning(f"This is not final: {counted(failed, 'call')} failed, and a failed call counts as not passing.")
     unchecked = {found.system.title: found.unchecked_rate for found in rated if found.unchecked_rate is not None}
-    title = "Pass rate, with its 95% interval" + ". ◇ is the judge's own rate, unchecked" * bool(unchecked)
+    title = "Pass rate, with its 95% interval"
+    if unchecked:
+        title += ". ◇ is the judge's own rate, unchecked"
     charts.intervals({found.system.title: found.pass_rate for found in rated}, title, ".1%", unchecked=unchecked)
     charts.wins(made.win_rates)
-    for mean, by_system in () if rated else sentences.means(made):
-        charts.intervals(by_system, f"Mean on {mean.criterion}, with its 95% interval", ".2f", (1, mean.levels))
+    if not rated:
+        for mean, by_system in sentences.means(made):
+            charts.intervals(by_system, f"Mean on {mean.criterion}, with its 95% interval", ".2f", (1, mean.levels))
     if made.standing.held_out:
         looks = counted(made.standing.saved.finals, "time")
         st.caption(f"Scores are for the held-out cases, which have been looked at {looks}.")
@@ -83,7 +101,7 @@ def _headline(made: Report) -> None:
 
 def _funnel(made: Report) -> None:
     funnel = made.funnel
-    st.markdown("#### Who has graded what", anchors=False)
+    kit.section("Who has graded what")
     lines = [f"{counted(funnel.cases, 'case')}, {counted(funnel.outputs, 'output')}."]
     if done := funnel.by_code + funnel.by_judge + funnel.by_people:
         lines.append(f"Settled: {done:,}.")
@@ -94,22 +112,24 @@ def _funnel(made: Report) -> None:
         lines.append(f"Of {queued} for people, open: {funnel.items_open:,}; disputed: {funnel.items_disputed:,}.")
     st.write(" ".join(lines))
     if stages := sentences.stages(made):
-        charts.stacked(stages, "Who has graded what")
+        charts.stages(stages, "Who has graded what")
 
 
 def _systems(made: Report) -> None:
-    for row in batched([] if _only_pairs(made) else made.scores, 3):
+    for row in batched(made.scores, 3):
         for column, found in zip(st.columns(min(len(made.scores), 3)), row, strict=False):
             with column.container(border=True, height="stretch"):
                 reading.figure(f"{found.system.title}: pass rate", found.pass_rate)
                 lines = [sentences.tally(found), *sentences.details(found)]
                 st.markdown("\n".join(f"- {kit.plain(line)}" for line in lines))
-    if made.scores:
-        with st.container(horizontal=True):
-            kit.next_step("Read the failures", "results")
-            if len(made.standing.systems) > 1:
-                kit.next_step("Is the difference real?", "compare")
-            if made.standing.saved.rubric:
-                kit.next_step("Do the raters agree?", "agreement")
-            if made.standing.saved.judge:
-                kit.next_step("Can the judge do this?", "judge")
+
+
+def _further(made: Report) -> None:
+    with st.container(horizontal=True):
+        kit.next_step("Read the failures", "results")
+        if len(made.standing.systems) > 1:
+            kit.next_step("Is the difference real?", "compare")
+        if made.standing.saved.rubric:
+            kit.next_step("Do the raters agree?", "agreement")
+        if made.standing.saved.judge:
+            kit.next_step("Can the judge do this?", "judge")

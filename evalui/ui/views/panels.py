@@ -1,10 +1,9 @@
-"""Opening a panel, running it, and the view for the projector."""
+"""Opening a panel, and running it."""
 
 from datetime import datetime
 from typing import Literal
 from urllib.parse import urlencode
 
-import pandas as pd
 import streamlit as st
 
 from evalui.records import counted
@@ -12,54 +11,47 @@ from evalui.review import desk, panels, team
 from evalui.store import Db, people, turnout
 from evalui.store.evals import Saved
 from evalui.store.people import Pool
-from evalui.ui import kit, links, panel_form, panel_results
+from evalui.ui import charts, kit, links, panel_form, panel_results, projector
 
-EVERY = 3  # seconds
 NEW = 0
+COLOURS: dict[str, Literal["green", "gray"]] = {"open": "green", "closed": "gray"}
 MOVES: dict[str, dict[str, Literal["open", "paused", "closed"]]] = {
     "open": {"Pause": "paused", "Close": "closed"},
     "paused": {"Resume": "open", "Close": "closed"},
     "closed": {"Open again": "open"},
 }
-ON_THE_WALL = """<style>
-[data-testid=stSidebar], [data-testid=stHeader] {display: none}
-.st-key-code img {width: min(66vh, 100%) !important}
-.st-key-wall p, .st-key-wall code {font-size: 1.4rem}
-</style>"""
 
 
 def show(db: Db, saved: Saved) -> None:
     pools = {pool.id: pool for pool in reversed(people.pools(db, saved.id)) if pool.panel}
     for pool in pools.values():
         if st.query_params.get("projector") == str(pool.id):
-            return _projector(db, saved, pool)
+            projector.show(db, saved, pool)
+            return
     heading, choice = st.columns([3, 1], vertical_alignment="bottom")
-    heading.title("Panels")
-    heading.caption("Many people with no account rate a few items each, from one link or QR code.")
+    with heading:
+        kit.heading("Panels", "Many people with no account rate a few items each, from one link or QR code.")
     if not saved.rubric and not pools:
         st.info(team.NO_RUBRIC)
-        return kit.next_step("Write the rubric", "rubric")
-    # The newest panel is part of the key, so that one that has just been opened is the one chosen.
-    key, titles = f"panels-{saved.id}-{max(pools, default=0)}", {id_: pool.panel for id_, pool in pools.items()}
+        kit.next_step("Write the rubric", "rubric")
+        return
     chosen = NEW
     if pools:
-        chosen = choice.selectbox("Panel", [*pools, NEW], 0, lambda id_: titles.get(id_) or "New panel…", key)
+        titles = {id_: str(pool.panel) for id_, pool in pools.items()} | {NEW: "New panel…"}
+        # The newest panel is part of the key, so that one that has just been opened is the one chosen.
+        key = f"panels {saved.id} {max(pools)}"
+        chosen = choice.selectbox("Panel", titles, format_func=lambda id_: titles[id_], key=key)
     if chosen == NEW:
-        if panel_form.show(db, saved):
-            kit.done()
-        return None
-    views = {"Live": _live, "Results": _results, "Comments": panel_results.comments, "People": panel_results.panellists}
-    for tab, draw in zip(st.tabs(list(views), key=f"tab-{chosen}", on_change="rerun"), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw(db, saved, pools[chosen])
-    return None
-
-
-def _results(db: Db, saved: Saved, pool: Pool) -> None:
-    panel_results.results(db, saved, pool)
-    panel_results.pooling(db, saved, pool)
-    kit.next_step("Export the ratings", "export")
+        panel_form.show(db, saved)
+        return
+    views = {
+        "Live": _live,
+        "Results": panel_results.results,
+        "Comments": panel_results.comments,
+        "People": panel_results.panellists,
+    }
+    kit.tabs(f"panel tab {chosen}", views, db, saved, pools[chosen])
+    kit.next_step("When it is over, export the ratings", "export")
 
 
 def _live(db: Db, saved: Saved, pool: Pool) -> None:
@@ -96,16 +88,14 @@ def _revoke(saved: Saved, pool: Pool) -> None:
             kit.done("The earlier links no longer work. This is a new one.")
 
 
-@st.fragment(run_every=EVERY)
+@st.fragment(run_every=3)
 def _progress(saved: Saved, pool_id: int) -> None:
     with kit.reopened(saved) as (db, saved):
         pool = people.pool(db, pool_id)
         settings, state, now = pool.settings, desk.panel_state(pool), turnout.of(db, pool)
         with st.container(horizontal=True, vertical_alignment="center"):
             shown = "full" if panels.door(db, pool, False) == "full" else state
-            st.badge(
-                shown.capitalize(), color="green" if shown == "open" else "orange" if state != "closed" else "gray"
-            )
+            st.badge(shown.capitalize(), color=COLOURS.get(shown, "orange"))
             if settings.closes:
                 closes = datetime.fromtimestamp(settings.closes, panel_form.zone())
                 st.caption(kit.plain(f"Closing time: {closes:%Y-%m-%d %H:%M}, {closes.tzinfo}"), width="content")
@@ -122,33 +112,4 @@ def _progress(saved: Saved, pool_id: int) -> None:
         text = f"{now.covered(wanted):,} of {counted(now.items, 'item')} have {counted(wanted, 'rating')} or more"
         st.progress(now.covered(wanted) / now.items, text)
         if now.ratings:
-            coverage = pd.DataFrame(
-                sorted(row for row in now.coverage.items() if row[1]), columns=["Ratings so far", "Items"]
-            )
-            st.bar_chart(coverage, x="Ratings so far", y="Items", color="primary", horizontal=True, height=190)
-
-
-def _projector(db: Db, saved: Saved, pool: Pool) -> None:
-    """Results stay hidden until they are asked for, so that they sway nobody who is still rating."""
-    st.html(ON_THE_WALL)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(kit.plain(pool.panel), anchor=False)
-        revealed = st.toggle("Show the results", key=f"revealed-{pool.id}")
-    if revealed:
-        return panel_results.results(db, saved, pool, projected=True)
-    links.warn_if_local(db)
-    return _wall(saved, pool.id)
-
-
-@st.fragment(run_every=EVERY)
-def _wall(saved: Saved, pool_id: int) -> None:
-    with kit.reopened(saved) as (db, saved):
-        pool = people.pool(db, pool_id)
-        door, now, link = panels.door(db, pool, False), turnout.of(db, pool), links.of_panel(db, pool)
-        code, words = st.columns(2, gap="large", vertical_alignment="center")
-        with code.container(key="code"):
-            links.qr_code(link, 900)
-        with words.container(key="wall"):
-            st.header("Scan the code to take part" if door == "join" else f"The panel is {door}", anchor=False)
-            links.copyable(link)
-            st.markdown(f"{now.joined:,} joined · {now.finished:,} finished · {counted(now.ratings, 'rating')}")
+            charts.counts({rated: n for rated, n in now.coverage.items() if n}, "Ratings so far", "Items")

@@ -16,9 +16,9 @@ JUDGE_MODEL = next(model for model in MODELS if "sonnet" in model and model in P
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Routing")
-    st.caption(
-        "Code settles what it can. The judge, if there is one, answers the rubric for the rest, and so do people."
+    kit.heading(
+        "Routing",
+        "Code settles what it can. The judge, if there is one, answers the rubric for the rest, and so do people.",
     )
     if saved.plan:
         _routes(db, saved)
@@ -26,17 +26,19 @@ def show(db: Db, saved: Saved) -> None:
         st.info("Without a rubric, nothing goes to people or to a judge.")
         kit.next_step("Choose a rubric", "rubric")
         return
-    st.subheader("People")
-    with st.container(border=True), editing.explaining():
+    kit.section("People")
+    with st.container(border=True), kit.explaining():
         review = forms.form(
-            *(Review, saved.spec.to_dict().get("review", {}), f"review {saved.id}"),
+            Review,
+            saved.spec.to_dict().get("review", {}),
+            f"review {saved.id}",
             main=["raters", "overlap", "audit", "budget", "tie_break", "auto_advance"],
             hidden=["guidelines", "qualify", "attention"],  # on the Rubric page
             columns=saved.columns,
         )
         if st.button("Save", type="primary", key=f"save review {saved.id}"):
             editing.save(db, saved, review=review)
-    st.subheader("Judge")
+    kit.section("Judge")
     with st.container(border=True):
         judge_form(db, saved)
     if saved.spec.judge:
@@ -46,13 +48,18 @@ def show(db: Db, saved: Saved) -> None:
 
 def _routes(db: Db, saved: Saved) -> None:
     funnel = report(db, saved).funnel
-    routes = {"Settled by code": funnel.by_code, "Settled by the judge": funnel.by_judge}
-    routes |= {"Settled by people": funnel.by_people, "Waiting for people": funnel.waiting}
-    rarer = {"Not generated": funnel.not_generated, "Failed calls": funnel.failed_calls}
-    rarer["No verdict"] = funnel.outputs - sum((routes | rarer).values())
+    usual = {
+        "Settled by code": funnel.by_code,
+        "Settled by the judge": funnel.by_judge,
+        "Settled by people": funnel.by_people,
+        "Waiting for people": funnel.waiting,
+    }
+    rare = {"Not generated": funnel.not_generated, "Failed calls": funnel.failed_calls}
+    rare["No verdict"] = funnel.outputs - sum(usual.values()) - sum(rare.values())
     with st.container(horizontal=True):
-        for label, count in (routes | {label: count for label, count in rarer.items() if count}).items():
-            st.metric(label, f"{count:,}", border=True)
+        for label, count in (usual | rare).items():
+            if count or label in usual:
+                st.metric(label, f"{count:,}", border=True)
     st.caption(
         f"Of {counted(funnel.outputs, 'output')}. The queue has {counted(funnel.items, 'item')}, audits and pairs "
         f"among them, and {funnel.items_open:,} of them still open. Saving a change updates these figures."
@@ -69,7 +76,7 @@ def judge_form(db: Db, saved: Saved) -> None:
         judge = forms.form(Judge, before or {"model": JUDGE_MODEL}, key, main=main, hidden=["examples"])
     if before and on:
         st.caption("A change makes a new version of the judge, which the next run asks about every output.")
-    with editing.explaining():
+    with kit.explaining():
         if (on or before) and st.button("Save the judge" if on else "Turn the judge off", key=f"save {key}"):
             editing.save(db, saved, judge=judge and forms.valid(Judge, judge))
     if before and on:

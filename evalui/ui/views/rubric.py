@@ -10,13 +10,13 @@ from evalui.criteria import CRITERION_TYPES, Criterion, starters
 from evalui.errors import EvaluiError
 from evalui.pipeline import routing
 from evalui.pipeline.outputs import Finder, in_play
-from evalui.records import fingerprint, from_json, text_of
+from evalui.records import fingerprint, from_json
 from evalui.review import showing
 from evalui.spec import Eval, Review
 from evalui.store import Db, answered, cases
 from evalui.store.evals import Saved
 from evalui.store.items import Item
-from evalui.ui import editing, examples, forms, kit, screen
+from evalui.ui import editing, examples, forms, kit, screen, uploads
 from evalui.web import cards
 
 REWORDS, CHANGES = "It only rewords: keep the answers so far", "It changes the meaning: ask this criterion again"
@@ -24,17 +24,13 @@ LOSS = "It is no longer asked, and its ratings are kept. Known items and the jud
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Rubric")
-    st.caption(
-        "The questions about each output that code cannot settle, put in the same words to people and the judge."
+    kit.heading(
+        "Rubric",
+        "The questions about each output that code cannot settle, put in the same words to people and the judge.",
     )
     views = {"Criteria": _criteria, "Starting points": _starters, "Guidelines": _guidelines, "Known items": _known}
     first = "Criteria" if saved.rubric else "Starting points"
-    tabs = st.tabs(list(views), default=first, key=f"rubric {saved.id} {len(saved.rubric)}", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab, editing.explaining():
-                view(db, saved)
+    kit.tabs(f"rubric {saved.id} {len(saved.rubric)}", views, db, saved, default=first)
     kit.next_step("Next: who grades what", "policy")
 
 
@@ -50,11 +46,12 @@ def _criteria(db: Db, saved: Saved) -> None:
         kind = editing.choose_kind(place, list(CRITERION_TYPES))
         model = CRITERION_TYPES[kind]
         # A required rewrite that nobody touches is sent as the right answer, even of an output that they failed.
-        fresh = {"type": kind} | ({"optional": True} if model.widget == "text" else {})
+        fresh = {"type": kind, "optional": True} if model.widget == "text" else {"type": kind}
         given = place.given if place.given.get("type") == kind else fresh
         main = ["name", "by", "question", *forms.own_fields(model, Criterion)]
-        # Answers are filed under the name.
-        hidden = ["name"] * named + ["comment_on_fail"] * (model.passes is Criterion.passes)
+        hidden = ["name"] if named else []  # answers are filed under the name
+        if model.passes is Criterion.passes:  # this kind cannot fail
+            hidden.append("comment_on_fail")
         draft = forms.form(model, given, place.key, main=main, hidden=hidden)
         meaning: str | None = CHANGES
         with suppress(EvaluiError):
@@ -70,7 +67,7 @@ def _criteria(db: Db, saved: Saved) -> None:
             return draft
 
         def store(rubric: list[dict[str, Any]]) -> None:
-            reworded = [draft.get("name", "")] * (meaning == REWORDS and draft in rubric)
+            reworded = [draft["name"]] if meaning == REWORDS and draft in rubric else []
             editing.save(db, saved, reworded, **_with_rubric(saved.spec, rubric))
 
         editing.actions(place, finished, store, LOSS)
@@ -97,7 +94,7 @@ def _meaning(old: Criterion, new: Criterion, key: str) -> str | None:
     return st.radio(
         "This criterion has been answered. What does your edit do?",
         [REWORDS, CHANGES],
-        None,
+        index=None,
         key=f"{key} {old.wording}",
     )
 
@@ -106,12 +103,9 @@ def _starters(db: Db, saved: Saved) -> None:
     offered = starters.fitting(len(saved.spec.systems))
     title = st.pills("Starting point", list(offered), default=next(iter(offered)), required=True)
     st.caption(offered[title].about)
-    sample = [
-        text_of(cell)[:200] for p in next(cases.chunks(db, saved.case_set, 50)) for cell in p.case.fields.values()
-    ]
+    sample = [placed.case.fields.values() for placed in next(cases.chunks(db, saved.case_set, 50))]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        index = starters.LANGUAGES.index(starters.language_of(" ".join(sample)))
-        criteria = offered[title].rubric(st.selectbox("Questions in", starters.LANGUAGES, index, width=160))
+        criteria = uploads.starter_rubric(offered[title], sample)
         rubric = saved.spec.to_dict().get("rubric", [])
         new = [part for part in criteria if part["name"] not in [old["name"] for old in rubric]]
         adding = st.button("Add to the rubric" if new else "It is in the rubric", type="primary", disabled=not new)
@@ -160,14 +154,17 @@ def _preview(db: Db, saved: Saved, spec: Eval, rubric: Sequence[Criterion], abou
         return
 
     def outputs_for(criterion: Criterion) -> int:
-        return 0 if criterion.sets_expected else 1 + criterion.on_pairs
+        if criterion.sets_expected:
+            return 0
+        return 2 if criterion.on_pairs else 1
 
     asked = [c for c in rubric if outputs_for(c) == outputs_for(about) and c.by != "judge"]
     if not asked:
         st.caption("The judge alone answers this, so raters do not see it.")
         return
     finders = [Finder(db, system) for system in cases.systems(db, saved.id) if system.current]
-    texts = [s.output.text for f in finders for s in f.slots(first, with_text=True) if s.output and s.output.text_id]
+    slots = [slot for finder in finders for slot in finder.slots(first, with_text=True)]
+    texts = [slot.output.text for slot in slots if slot.output and slot.output.text_id]
     texts = [*texts, "An output will stand here.", "Another system's output will stand here."][: outputs_for(about)]
     inputs, expected = from_json(showing.view(first[0].case, tuple(routing.further_columns(saved, finders))).shown)
     face = cards.face(Item(0, first[0].case, inputs, expected, texts, None, None, None), asked)

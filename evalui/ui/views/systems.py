@@ -27,13 +27,14 @@ LOSS = "Its outputs leave the queue and the totals. They are kept, with their ra
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Systems")
-    st.caption("A system is what is being graded: a prompt with a model, or a file of outputs made elsewhere.")
+    kit.heading(
+        "Systems", "A system is what is being graded: a prompt with a model, or a file of outputs made elsewhere."
+    )
     run, unsaved = st.container(), False
     systems = saved.spec.to_dict().get("systems", [])
     place = editing.choose("a system", systems, [system["name"] for system in systems], f"systems {saved.id}")
     from_file = "outputs" in place.given
-    with st.container(border=True), editing.explaining():
+    with st.container(border=True), kit.explaining():
         if place.is_new:
             kinds = ["Prompt", "File of outputs"]
             kind = st.segmented_control("Kind", kinds, default=kinds[0], required=True, key=f"{place.key} kind")
@@ -56,7 +57,9 @@ def _prompt(db: Db, saved: Saved, place: Place) -> bool:
     fresh = {"name": next(f"v{n}" for n in range(1, len(taken) + 2) if f"v{n}" not in taken), "model": prices.MODELS[0]}
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        hidden = [*FROM_THE_FILE, "partial", "date", *(() if place.is_new else ["name"])]
+        hidden = [*FROM_THE_FILE, "partial", "date"]
+        if not place.is_new:
+            hidden.append("name")
         main = ["name", "model", "system", "prompt"]
         draft = forms.form(System, place.given or fresh, place.key, main=main, hidden=hidden)
     withheld = Vetter(saved.spec).withheld
@@ -93,13 +96,12 @@ def _request(db: Db, saved: Saved, system: System, withheld: set[str]) -> None:
 def _file(db: Db, saved: Saved, place: Place) -> None:
     label = "Outputs, each with the id or the input of its case" if place.is_new else "A newer file of its outputs"
     if upload := uploads.drop(label, f"{place.key} file"):
-        return _import(db, saved, place, upload)
-    if not place.is_new:
+        _import(db, saved, place, upload)
+    elif not place.is_new:
         st.caption(kit.plain(f"Read from {place.given['outputs']}. The model and prompt only record how it was made."))
         hidden = ["name", "repeats", *FROM_THE_FILE]
         draft = forms.form(System, place.given, place.key, main=["model", "date", "partial"], hidden=hidden)
         editing.actions(place, lambda: draft, lambda systems: editing.save(db, saved, systems=systems), LOSS)
-    return None
 
 
 def _import(db: Db, saved: Saved, place: Place, upload: uploads.Upload) -> None:
@@ -123,33 +125,44 @@ def _first_outputs(db: Db, saved: Saved, name: str) -> None:
     first = list(islice((placed for chunk in in_play(db, saved) for placed in chunk), runner.TRIAL))
     found = [(slot.placed.case, slot.output.id) for slot in Finder(db, version).slots(first) if slot.output]
     stored = frames.outputs(db, [id_ for _, id_ in found])
-    if found:
-        st.subheader("Its first outputs")
-        uploads.table([
-            {"id": case.key, "output": text_of(stored[id_].output)}
-            | {name: value for name, value in {"expected": case.expected, "error": stored[id_].error}.items() if value}
-            for case, id_ in found
-        ], runner.TRIAL, row_height=72)  # fmt: skip
-        kit.next_step("All outputs, with their verdicts", "results")
+    if not found:
+        return
+    rows = []
+    for case, id_ in found:
+        row = {"id": case.key, "output": text_of(stored[id_].output)}
+        if case.expected is not None:
+            row["expected"] = text_of(case.expected)
+        if stored[id_].error:
+            row["error"] = text_of(stored[id_].error)
+        rows.append(row)
+    kit.section("Its first outputs")
+    uploads.table(rows, runner.TRIAL, row_height=72)
+    kit.next_step("All outputs, with their verdicts", "results")
 
 
 def _spending(db: Db, saved: Saved) -> None:
     spec, given = saved.spec, saved.spec.to_dict()
-    models = {system.model for system in spec.systems if not system.outputs} | {
-        spec.judge.model if spec.judge else None
-    }
+    models = {system.model for system in spec.systems if not system.outputs}
+    if spec.judge:
+        models.add(spec.judge.model)
     if not (called := sorted(filter(None, models))):
         return
-    with st.expander("Spending cap and prices"), editing.explaining():
+    with st.expander("Spending cap and prices"), kit.explaining():
         cap = forms.form(Eval, {"spend_cap": spec.spend_cap}, f"cap {saved.id}", main=["spend_cap"], rare=[])
         own = dict(given.get("prices", {}))
         for model in called:
-            listed = [prices.cost(model, *tokens, {}) for tokens in ((1, 0), (0, 1))]
-            usual = {end: round(cost * 1e6, 6) for end, cost in zip(("input", "output"), listed, strict=True) if cost}
-            known = f"listed in {prices.PRICES_DATE}" if usual else "its price is not known, and a cap needs one"
+            listed = _listed_price(model)
+            known = f"listed in {prices.PRICES_DATE}" if listed else "its price is not known, and a cap needs one"
             st.caption(kit.plain(f"{model}: {'your price' if model in own else known}"))
-            price = forms.form(Price, own.pop(model, usual), f"price {saved.id} {model}", main=["input", "output"])
-            own |= {model: price} if price and price != usual else {}
+            price = forms.form(Price, own.pop(model, listed), f"price {saved.id} {model}", main=["input", "output"])
+            if price and price != listed:
+                own[model] = price
         if st.button("Save", key=f"save spending {saved.id}"):
             own = {model: forms.valid(Price, price) for model, price in own.items()}
             editing.save(db, saved, spend_cap=cap.get("spend_cap"), prices=own)
+
+
+def _listed_price(model: str) -> dict[str, float]:
+    """For a million tokens. Empty if the model is not listed."""
+    costs = {"input": prices.cost(model, 1, 0, {}), "output": prices.cost(model, 0, 1, {})}
+    return {end: round(cost * 1e6, 6) for end, cost in costs.items() if cost}

@@ -1,8 +1,8 @@
 """Inviting reviewers, and seeing how each of them works."""
 
+from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from evalui.errors import EvaluiError
@@ -14,39 +14,38 @@ from evalui.review import access, team
 from evalui.store import Db, people, queue
 from evalui.store.evals import Saved
 from evalui.store.people import Rater
-from evalui.ui import kit, links
+from evalui.ui import kit, links, reading
 
-TABS = ("People", "Beside each other", "Skipped by everyone")
 INVITED = ("lead", "reviewer")
 MOST_SHOWN, MOST_SHORTAGES = 200, 4
 LEAD_HELP = "A lead also settles disputes and flagged items. Where items have tags, a lead needs those tags too."
 
 
 def show(db: Db, saved: Saved) -> None:
-    st.title("Team")
-    st.caption("Each reviewer gets a link of their own, and needs no account.")
+    kit.heading("Team", "Each reviewer gets a link of their own, and needs no account.")
     if not saved.rubric:
         st.info(team.NO_RUBRIC)
-        return kit.next_step("Write the rubric", "rubric")
-    if shortages := [*_unled(db, saved), *team.shortages(db, saved)]:
-        more = [f"And {len(shortages) - MOST_SHORTAGES:,} more."] * (len(shortages) > MOST_SHORTAGES)
-        st.warning(kit.plain("\n".join(shortages[:MOST_SHORTAGES] + more)))
+        kit.next_step("Write the rubric", "rubric")
+        return
+    shortages = [*_unled(db, saved), *team.shortages(db, saved)]
+    if len(shortages) > MOST_SHORTAGES:
+        shortages[MOST_SHORTAGES:] = [f"And {len(shortages) - MOST_SHORTAGES:,} more."]
+    if shortages:
+        st.warning(kit.plain("\n".join(shortages)))
     _invite(db, saved)
     _new_link(db, saved)
-    if not (everyone := [own for own in raters.work(db, saved, saved.pool) if own.latest or own.rater.role != "owner"]):
+    everyone = [own for own in raters.work(db, saved, saved.pool) if own.latest or own.rater.role != "owner"]
+    if not everyone:
         st.info("Nobody has been invited yet. With a second reviewer, evalui can measure how well people agree.")
-        return kit.next_step("Or rate on your own", "review")
-    first, second, third = st.tabs(TABS, key=f"team-{saved.id}", on_change="rerun")
-    if first.open:
-        with first:
-            _people(db, saved, everyone)
-    elif second.open:
-        with second:
-            _compared(db, saved)
-    else:
-        with third:
-            _skipped(db, saved)
-    return kit.next_step("See how well the team agrees", "agreement")
+        kit.next_step("Or rate on your own", "review")
+        return
+    views: dict[str, Any] = {
+        "People": partial(_people, everyone=everyone),
+        "Beside each other": _compared,
+        "Skipped by everyone": _skipped,
+    }
+    kit.tabs(f"team {saved.id}", views, db, saved)
+    kit.next_step("See how well the team agrees", "agreement")
 
 
 def _unled(db: Db, saved: Saved) -> list[str]:
@@ -101,18 +100,23 @@ def _new_link(db: Db, saved: Saved) -> None:
 
 
 def _status(rater: Rater, linked: set[int]) -> str:
-    revoked = rater.role in INVITED and rater.id not in linked
-    return ", ".join([rater.role, *["link revoked"] * revoked, *["excluded"] * rater.excluded])
+    words = [rater.role]
+    if rater.role in INVITED and rater.id not in linked:
+        words.append("link revoked")
+    if rater.excluded:
+        words.append("excluded")
+    return ", ".join(words)
 
 
 def _people(db: Db, saved: Saved, everyone: list[Work]) -> None:
     linked, totals = people.with_links(db, saved.pool), queue.totals(db, saved.pool)
-    if total := sum(row[1] for row in totals):
-        done = total - sum(row[3] for row in totals) - queue.count_held_shut(db, saved.pool)
-        disputed = sum(row[4] for row in totals)
+    if total := sum(count for _, count, _, _, _ in totals):
+        still_open = sum(count for _, _, _, count, _ in totals)
+        disputed = sum(count for _, _, _, _, count in totals)
+        done = total - still_open - queue.count_held_shut(db, saved.pool)
         text = f"{done:,} of {counted(total, 'item')} have all their ratings. Waiting for a lead: {disputed:,}."
         st.progress(max(done, 0) / total, text)
-    table = pd.DataFrame(
+    rows = (
         {
             "Name": own.rater.name,
             "Role": _status(own.rater, linked),
@@ -126,7 +130,7 @@ def _people(db: Db, saved: Saved, everyone: list[Work]) -> None:
         }
         for own in everyone
     )
-    st.dataframe(table.dropna(axis=1, how="all"), hide_index=True, placeholder="")
+    kit.table(rows, "The team")
     st.caption("Times are medians, and brackets hold 95% intervals. A column appears once it has a figure.")
     for own in everyone:
         if own.habit:
@@ -135,15 +139,14 @@ def _people(db: Db, saved: Saved, everyone: list[Work]) -> None:
     chosen = st.selectbox(
         "Manage",
         by_id,
-        None,
-        lambda id_: by_id[id_].name,
-        f"manage-{saved.id}",
+        index=None,
+        format_func=lambda id_: by_id[id_].name,
+        key=f"manage-{saved.id}",
         placeholder="Choose someone",
         width=320,
     )
     if chosen:
-        with kit.explaining():
-            _manage(db, saved, by_id[chosen], chosen in linked)
+        _manage(db, saved, by_id[chosen], chosen in linked)
 
 
 def _share(estimate: Estimate, of: int) -> str | None:
@@ -175,34 +178,28 @@ def _manage(db: Db, saved: Saved, rater: Rater, has_link: bool) -> None:
 def _compared(db: Db, saved: Saved) -> None:
     if not (tables := raters.beside_others(db, standing(db, saved))):
         st.info("No item has been rated by two reviewers yet.")
-        return kit.next_step("Set how many raters an item gets", "policy")
+        kit.next_step("Set how many raters an item gets", "policy")
+        return
     name = st.selectbox("Criterion", tables, key=f"compared-{saved.id}", width=320)
     on_scale = any(c.name == name and c.level == "ordinal" for c in saved.spec.rubric)
     roles = {rater.name: rater.role for rater in people.raters(db, saved.pool)}
-
-    def figure(row: dict[Any, Any], what: str, pattern: str) -> str | None:
-        return (
-            None if pd.isna(row[what]) else Estimate(row[what], row[f"{what}_low"], row[f"{what}_high"]).text(pattern)
-        )
-
-    table = pd.DataFrame(
+    rows = (
         {
             "Name": row["rater"],
             "Role": roles[row["rater"]],
             "Shared items": row["shared"],
-            "Same answer as others": figure(row, "agreement", ".0%"),
-            "Leniency": figure(row, "leniency", "+.2f" if on_scale else "+.0%"),
+            "Same answer as others": reading.rater_figure(row, "agreement", ".0%"),
+            "Leniency": reading.rater_figure(row, "leniency", "+.2f" if on_scale else "+.0%"),
             "Stands apart": row["how"] or "no",
         }
         for row in tables[name].to_dict("records")
     )
-    st.dataframe(table.dropna(axis=1, how="all"), hide_index=True)
+    kit.table(rows, "Each rater beside the others")
     st.caption(
         f"Leniency is how {'many levels higher they rate' if on_scale else 'much more often they pass'} an item than "
         "the others who rated it. Brackets hold 95% intervals. "
         "Someone stands apart only where luck would not explain it."
     )
-    return None
 
 
 def _skipped(db: Db, saved: Saved) -> None:
@@ -211,11 +208,15 @@ def _skipped(db: Db, saved: Saved) -> None:
         return
     st.markdown(f"Nobody is left to rate {counted(len(found), 'item')}. Invite someone new, or have a lead decide.")
     rows = [
-        {"Case": item.case.key, "Input": " ".join(text_of(item.case.fields[column]) for column in item.inputs)[:500]}
-        | {"Output": " | ".join(item.texts)[:500], "Comments": " | ".join(comments)}
+        {
+            "Case": item.case.key,
+            "Input": " ".join(text_of(item.case.fields[column]) for column in item.inputs)[:500],
+            "Output": " | ".join(item.texts)[:500],
+            "Comments": " | ".join(comments),
+        }
         for item, comments in found[:MOST_SHOWN]
     ]
-    st.dataframe(rows, hide_index=True)
+    kit.table(rows, "Items that everyone skipped")
     if st.button("Send them to a lead", help="You can also decide them yourself, under Review."):
         team.send_to_people(db, saved, [item.id for item, _ in found], to_lead=True)
         kit.done("They are waiting for adjudication.")

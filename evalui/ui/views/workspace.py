@@ -2,6 +2,7 @@
 
 import tempfile
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -12,12 +13,11 @@ from evalui.records import counted
 from evalui.spec import Eval
 from evalui.store import Db, cases, evals
 from evalui.store.evals import Saved
-from evalui.ui import editing, forms, kit
+from evalui.ui import downloading, editing, forms, kit
 
 
 def show(db: Db, saved: Saved | None) -> None:
-    st.title("Evals")
-    st.caption(kit.plain(f"The workspace {db.path.name} holds all your evals and their ratings, in one file."))
+    kit.heading("Evals", f"The workspace {db.path.name} holds all your evals and their ratings, in one file.")
     every = [evals.get(db, id_) for id_ in evals.all_names(db).values()]
     if not every:
         st.info("There is no eval yet.")
@@ -28,15 +28,17 @@ def show(db: Db, saved: Saved | None) -> None:
     if saved:
         _current(db, saved)
     if every:
-        st.subheader("Backup")
+        kit.section("Backup")
         st.caption("A copy of the whole workspace. To restore it, serve the copy. Keep it as private as the workspace.")
-        kit.download("Backup", every[0], f"{db.path.stem}-backup.db", lambda db, _, target: db.backup(target))
+        downloading.button(db, "Download a backup", f"{db.path.stem}-backup.db", db.backup)
 
 
 def _row(db: Db, saved: Saved, is_open: bool) -> None:
     name, key = saved.name, f"eval {saved.id}"
     with st.container(horizontal=True, vertical_alignment="center", key=f"eval-{saved.id}"):
-        state = " :blue-badge[Current]" if is_open else " :gray-badge[Archived]" if saved.archived else ""
+        state = " :gray-badge[Archived]" if saved.archived else ""
+        if is_open:
+            state = " :blue-badge[Current]"
         holds = f"{counted(cases.count(db, saved.case_set), 'case')}, {counted(len(saved.spec.systems), 'system')}"
         st.markdown(f"{kit.plain(name)}{state}  \n:gray[:small[{holds}]]", width="stretch")
         opening = not (is_open or saved.archived) and st.button("Open", key=f"{key} open")
@@ -67,20 +69,19 @@ def _row(db: Db, saved: Saved, is_open: bool) -> None:
 
 
 def _current(db: Db, saved: Saved) -> None:
-    st.subheader(kit.plain(saved.name))
-    with editing.explaining():
+    kit.section(saved.name)
+    with kit.explaining():
         note = forms.form(Eval, {"note": saved.spec.note}, f"note {saved.id}", main=["note"], rare=[]).get("note", "")
         if st.button("Save the note"):
             editing.save(db, saved, note=note)
     st.caption(
         "The eval file says all that is set up here. Unpack the zip, and `evalui run eval.toml` runs it anywhere."
     )
-    with st.container(horizontal=True):
-        kit.download("Eval file with its data", saved, f"{saved.name}.zip", _zip)
-        kit.download("Eval file alone", saved, f"{saved.name}.toml", _toml)
+    downloading.button(db, "Eval file with its data", f"{saved.name}.zip", partial(_zip, db, saved))
+    downloading.button(db, "Eval file alone", f"{saved.name}.toml", partial(_toml, saved))
 
 
-def _toml(db: Db, saved: Saved, target: Path) -> None:
+def _toml(saved: Saved, target: Path) -> None:
     target.write_text(saved.spec.to_toml(), encoding="utf-8", newline="\n")
 
 
