@@ -5,13 +5,16 @@ import math
 import numpy as np
 import pandas as pd
 
+from evalui.records import counted
 from evalui.stats.coefficients import Coefficients
 from evalui.stats.votes import Votes
 
 RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's own bounds for alpha
 FEWEST_ITEMS = 30  # the intervals are tested from here up
-MOST_ASKED = 5000
+MOST_ASKED = 5000  # further double ratings
+MOST_GROWTH = 3  # advice never takes more than this many times the items rated so far
 LOPSIDED = 0.8
+MOST_NAMED = 5
 
 
 def summary(votes: Votes, figures: Coefficients) -> str:
@@ -44,40 +47,60 @@ def _usual_answer(votes: Votes) -> str | None:
 
 
 def advice(votes: Votes, figures: Coefficients, confusion: pd.DataFrame, raters: pd.DataFrame) -> str:
-    alpha, doubles = figures.alpha, int((votes.size > 1).sum())
-    if not doubles:
-        return f"Have a second person rate at least {FEWEST_ITEMS} of the same items."
+    alpha = figures.alpha
+    if figures.raw.value is None:
+        rated = np.count_nonzero(votes.size)
+        which = f"at least {FEWEST_ITEMS} of the same items" if rated > FEWEST_ITEMS else "the same items"
+        return f"Have a second person rate {which}."
     if alpha.value is None or alpha.low is None or alpha.high is None:
         return "Add items that deserve other answers, so that raters have something to tell apart."
+    confused = _most_confused(confusion)
     if alpha.low >= RELIABLE:
-        steps = ["One rater for each item is enough; keep a few double ratings as a check."]
+        step = "One rater for each item is enough; keep a few double ratings as a check."
     elif alpha.high < TENTATIVE:
-        steps = [f"Reword the criterion or add examples, starting with {_most_confused(confusion)}."]
+        step = f"Reword the criterion or add examples, starting with {confused}."
     elif alpha.low >= TENTATIVE and alpha.high < RELIABLE:
-        steps = [f"To make it reliable, add examples of {_most_confused(confusion)}."]
+        step = f"To make it reliable, add examples of {confused}."
     else:
         bound = RELIABLE if alpha.low >= TENTATIVE else TENTATIVE
         reach = alpha.value - alpha.low if alpha.value > bound else alpha.high - alpha.value
-        # An interval narrows with the square root of the number of items.
-        more = max(doubles * (reach / max(abs(alpha.value - bound), 1e-9)) ** 2, FEWEST_ITEMS) - doubles
-        if more > MOST_ASKED:
-            steps = [
-                f"Alpha is too near {bound} for more ratings to help: add examples of {_most_confused(confusion)}."
-            ]
-        else:
-            steps = [f"About {_round_up(more):,} more double ratings should show whether alpha is above {bound}."]
+        step = _to_clear(bound, reach / max(abs(alpha.value - bound), 1e-9), votes, confused)
+    steps = [step]
     if alpha.low < TENTATIVE and _usual_answer(votes):
         steps.append("Items that deserve the rarer answers tell the most.")
-    apart = raters[raters["stands_apart"]]
-    if len(apart):
-        named = ", ".join(f"{rater} ({how})" for rater, how in zip(apart["rater"][:5], apart["how"][:5], strict=True))
-        steps.append(f"Go through the disputed items with {named}{' and others' * (len(apart) > 5)}.")
+    apart = [f"{rater.rater} ({rater.how})" for rater in raters[raters["stands_apart"]].itertuples()]
+    if apart:
+        others = " and others" if len(apart) > MOST_NAMED else ""
+        steps.append(f"Go through the disputed items with {', '.join(apart[:MOST_NAMED])}{others}.")
     return " ".join(steps)
 
 
-def _most_confused(confusion: pd.DataFrame) -> str:
-    one, other = np.unravel_index(np.triu(confusion.to_numpy(), 1).argmax(), confusion.shape)
-    return f'the difference between "{confusion.index[int(one)]}" and "{confusion.index[int(other)]}"'
+def _to_clear(bound: float, too_wide: float, votes: Votes, confused: str | None) -> str:
+    """What to do when alpha's interval holds `bound`, and is `too_wide` times as wide as one that would not."""
+    doubles, singles = int((votes.size > 1).sum()), int((votes.size == 1).sum())
+    rated = doubles + singles
+    needed = max(doubles * too_wide**2, FEWEST_ITEMS)  # an interval narrows with the square root of the items
+    more = needed - doubles
+    aim = f"show whether alpha is above {bound}"
+    if more <= min(singles, MOST_ASKED):
+        return f"Have a second person rate about {min(_round_up(more), singles):,} more of these items, to {aim}."
+    if confused and (more > MOST_ASKED or needed > MOST_GROWTH * max(rated, FEWEST_ITEMS)):
+        return (
+            f"Alpha is too near {bound} for {counted(rated, 'item')} to tell. To raise it, add examples of {confused}."
+        )
+    return (
+        f"It takes about {_round_up(needed):,} items, each rated twice, to {aim}. "
+        f"With {counted(rated, 'item')} rated so far, you may need to add cases."
+    )
+
+
+def _most_confused(confusion: pd.DataFrame) -> str | None:
+    """None where raters never differed."""
+    differences = np.triu(confusion.to_numpy(), 1)
+    if not differences.any():
+        return None
+    one, other = divmod(int(differences.argmax()), len(confusion))
+    return f'the difference between "{confusion.index[one]}" and "{confusion.index[other]}"'
 
 
 def _round_up(count: float) -> int:

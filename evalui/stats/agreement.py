@@ -1,6 +1,6 @@
 """Do raters agree, and can the judge stand in for them? One path for files, DataFrames and the workspace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, cast, get_args
 
@@ -15,7 +15,7 @@ from evalui.stats.judges import JudgeAgreement, judge_agreement
 from evalui.stats.raters import Pair
 from evalui.stats.scales import Level, Value, number_or_word, read_values
 from evalui.stats.selection import by_criterion, by_person, counted_rows
-from evalui.stats.sheet import read_sheet
+from evalui.stats.sheet import Sheet, read_sheet
 from evalui.stats.votes import Judged, Votes, read_votes
 
 __all__ = ["Agreement", "CriterionAgreement", "JudgeAgreement", "Pair", "agreement"]
@@ -76,24 +76,38 @@ def agreement(
     ordered = _ordered(order)
     notes: list[str] = []
     criteria = {}
-    if len(ratings) and len(sheet := counted_rows(read_sheet(ratings, source, notes), notes)):
-        if ordered and set(map(number_or_word, ordered)).isdisjoint(map(number_or_word, sheet["value"].used())):
-            raise EvaluiError(f"{source}: no rating is one of the values in the order, {', '.join(ordered)}")
-        for criterion, rows in by_criterion(sheet):
-            if not by_person(rows).any():
-                notes.append(f'No person has rated "{criterion}".')
-                continue
-            for name, scale, values in read_values(criterion, rows, cast(Level | None, level), ordered, notes):
-                votes, judges = read_votes(name, rows, scale, values)
-                if len(votes.item):
-                    criteria[name] = _measure(name, votes, judges, epsilon, notes)
-                else:
-                    notes.append(f'Every person\'s answer to "{name}" is not applicable.')
-    return Agreement(criteria, notes if criteria else [*notes, "There are no ratings by people to compare."])
+    if len(ratings):
+        sheet = counted_rows(read_sheet(ratings, source, notes), notes)
+        for name, votes, judges in _to_measure(sheet, cast(Level | None, level), ordered, notes):
+            criteria[name] = _measure(name, votes, judges, epsilon, notes)
+    if not criteria:
+        notes.append("There are no ratings by people to compare.")
+    return Agreement(criteria, notes)
+
+
+def _to_measure(
+    sheet: Sheet, level: Level | None, order: list[str], notes: list[str]
+) -> Iterator[tuple[str, Votes, dict[str, Judged]]]:
+    if not len(sheet):
+        return
+    if order and set(map(number_or_word, order)).isdisjoint(map(number_or_word, sheet["value"].used())):
+        raise EvaluiError(f"{sheet.source}: no rating is one of the values in the order, {', '.join(order)}")
+    for criterion, rows in by_criterion(sheet):
+        if not by_person(rows).any():
+            notes.append(f'No person has rated "{criterion}".')
+            continue
+        for name, scale, values in read_values(criterion, rows, level, order, notes):
+            votes, judges = read_votes(name, rows, scale, values)
+            if len(votes.item):
+                yield name, votes, judges
+            else:
+                notes.append(f'Every person\'s answer to "{name}" is not applicable.')
 
 
 def _ordered(order: Sequence[Value] | str | None) -> list[str]:
-    values = order.split(",") if isinstance(order, str) else [] if order is None else order
+    if order is None:
+        return []
+    values = order.split(",") if isinstance(order, str) else order
     texts = [str(value).strip() for value in values]
     if "" in texts or len(set(map(number_or_word, texts))) < len(texts):
         raise EvaluiError(f"The order must name each value once, with no blanks, not {', '.join(texts)}")

@@ -16,7 +16,6 @@ from evalui.stats.scales import Level, Scale
 from evalui.stats.votes import Votes, count_table
 
 PSEUDO_PATTERNS = 12
-NO_PAIRS = "no item has been rated by two people"
 
 
 @dataclass(frozen=True)
@@ -28,18 +27,26 @@ class Coefficients:
 
 
 class _Resampled:
-    """Patterns of counts, and their weights in each draw. `pseudo` holds the ratings of two imagined items."""
+    """Items, and their weights in each draw.
+
+    `counts` has a row for each item that stands for a pattern, and then one for each imagined item in `pseudo`.
+    `groups` says which of those rows share a weight, and `weights` has a column for each group.
+    """
 
     def __init__(self, item: Ints, value: Ints, width: int, pseudo: Ints) -> None:
         group, times = collapse(item, value)
-        kept, units = group[item] >= 0, np.flatnonzero(group >= 0)
-        extra = np.arange(len(pseudo))
-        row = np.r_[(np.cumsum(group >= 0) - 1)[item[kept]], len(units) + extra.repeat(pseudo.shape[1])]
-        self.counts = count_table(row, np.r_[value[kept], pseudo.ravel()], (len(units) + len(extra), width))
-        group = np.r_[group[units], len(times) + extra]
-        self.groups = count_table(group, np.arange(len(group)), (len(times) + len(extra), len(group)))
-        draws = weigh(np.r_[times, np.full(len(extra), 2 / len(extra))], seeded())
-        self.weights = np.vstack([np.r_[times, np.zeros(len(extra))], draws])
+        stands = group >= 0
+        real, imagined = int(stands.sum()), np.arange(len(pseudo))
+        kept = stands[item]
+        row = np.concatenate([(stands.cumsum() - 1)[item[kept]], real + imagined.repeat(2)])
+        self.counts = count_table(row, np.concatenate([value[kept], pseudo.ravel()]), (real + len(pseudo), width))
+        group_of_row = np.concatenate([group[stands], len(times) + imagined])
+        rows = len(group_of_row)
+        self.groups = count_table(group_of_row, np.arange(rows), (len(times) + len(pseudo), rows))
+        # The imagined items weigh two items between them in a draw, and nothing in the data as they stand.
+        as_they_stand = np.concatenate([times, np.zeros(len(pseudo))])
+        draws = weigh(np.concatenate([times, np.full(len(pseudo), 2 / len(pseudo))]), seeded())
+        self.weights = np.vstack([as_they_stand, draws])
 
     def mean(self, figure: Floats, weight: Floats) -> Floats:
         """In each draw, the weighted mean of a figure of each item."""
@@ -58,10 +65,12 @@ def _pseudo_items(values: Ints, level: Level) -> Ints:
     """
     place = np.linspace(0, len(values) - 1, min(len(values), PSEUDO_PATTERNS)).round().astype(int)
     other = (place + 1) % len(values) if level == "nominal" else np.where(place > 0, place - 1, 1)
-    return np.column_stack([values[np.r_[place, place]], values[np.r_[place, other]]])
+    unanimous = np.column_stack([values[place], values[place]])
+    split = np.column_stack([values[place], values[other]])
+    return np.vstack([unanimous, split])
 
 
-def _share(unequal: Floats) -> Estimate:
+def _share_equal(unequal: Floats) -> Estimate:
     return from_draws(1 - unequal[0], 1 - unequal[1:])
 
 
@@ -98,7 +107,8 @@ def pair_distance(counts: csr_array, positions: Floats | None) -> Floats:
 def between_people(votes: Votes, level: Level) -> Coefficients:
     scale, sizes = votes.scale, votes.size[votes.size > 1]
     if not len(sizes):
-        return Coefficients(*[Estimate(reason=NO_PAIRS)] * 4)
+        unknown = Estimate(reason="no item has been rated by two people")
+        return Coefficients(raw=unknown, alpha=unknown, gwet=unknown, fleiss=unknown)
     totals = (votes.size > 1) @ votes.counts
     used, offered = np.flatnonzero(totals), np.flatnonzero(scale.offered)
     alpha = fleiss = Estimate(reason=f'every rating is "{scale.values[used[0]]}", so chance alone would agree as well')
@@ -107,21 +117,22 @@ def between_people(votes: Votes, level: Level) -> Coefficients:
     pseudo = _pseudo_items(used if len(used) > 1 else offered, level)
     sample = _Resampled(votes.item, votes.value, len(scale.values), pseudo)
     size = np.asarray(sample.counts.sum(1))
-    paired = (size > 1) * 1.0
+    paired = (size > 1).astype(float)
     unequal = sample.mean(pair_distance(sample.counts, None), paired)
     if len(used) > 1:
         shares = sample.shares(sample.counts, paired)
         ratio = _alpha_ratio(sample, shares, size * paired, level, scale.positions)
         alpha = _beyond_chance(ratio * (1 - 1 / sizes.sum()), len(sizes), level)
-        if np.ptp(sizes):
+        if sizes.min() != sizes.max():
             fleiss = Estimate(reason="it needs the same number of ratings on every item")
         else:
             fleiss = _beyond_chance(unequal / _apart(shares, shares, None), len(sizes), "nominal")
     gwet = _beyond_chance(_gwet_ratio(sample, size, scale), len(sizes), level)
-    return Coefficients(_share(unequal), alpha, gwet, fleiss)
+    return Coefficients(_share_equal(unequal), alpha, gwet, fleiss)
 
 
 def _alpha_ratio(sample: _Resampled, shares: Floats, pairable: Floats, level: Level, positions: Floats) -> Floats:
+    """The disagreement seen over that of chance. `pairable` is each item's number of ratings, or 0 if it has one."""
     if level != "ordinal":
         places = positions if level == "interval" else None
         return sample.mean(pair_distance(sample.counts, places), pairable) / _apart(shares, shares, places)
@@ -129,8 +140,8 @@ def _alpha_ratio(sample: _Resampled, shares: Floats, pairable: Floats, level: Le
     # coincidences, so that no draw needs a table of its own.
     ranks = shares.cumsum(1) - shares / 2
     weight = sample.weights.mean(0) @ sample.groups * (pairable > 0) / np.maximum(pairable - 1, 1)
-    met = sample.counts.T.multiply(weight) @ sample.counts
-    gaps = ranks**2 @ met.sum(1) - (ranks @ met * ranks).sum(1)
+    coincidences = sample.counts.T.multiply(weight) @ sample.counts
+    gaps = ranks**2 @ coincidences.sum(1) - (ranks @ coincidences * ranks).sum(1)
     observed = sample.mean(pair_distance(sample.counts, ranks[0]), pairable) * gaps / gaps[0]
     return np.asarray(observed / (2 * (shares * (ranks - 0.5) ** 2).sum(1)))
 
@@ -138,10 +149,12 @@ def _alpha_ratio(sample: _Resampled, shares: Floats, pairable: Floats, level: Le
 def _gwet_ratio(sample: _Resampled, size: Floats, scale: Scale) -> Floats:
     """For AC1, or on a scale AC2 with quadratic weights. Items with one rating count in its chance term."""
     positions = None if scale.level == "nominal" else scale.positions / np.ptp(scale.positions[scale.offered])
-    shares, each = sample.shares(sample.counts, 1 / np.maximum(size, 1)), scale.offered[None] * 1.0
-    choices = each.sum()
-    chance = (choices**2 - _apart(each, each, positions)) / (choices * (choices - 1)) * _apart(shares, shares, None)
-    return np.asarray(sample.mean(pair_distance(sample.counts, positions), (size > 1) * 1.0) / (1 - chance))
+    shares = sample.shares(sample.counts, 1 / np.maximum(size, 1))
+    offered = scale.offered[None].astype(float)
+    choices = offered.sum()
+    total_weight = choices**2 - _apart(offered, offered, positions)
+    chance = total_weight / (choices * (choices - 1)) * _apart(shares, shares, None)
+    return np.asarray(sample.mean(pair_distance(sample.counts, positions), (size > 1).astype(float)) / (1 - chance))
 
 
 def judge_with_person(votes: Votes, answers: Ints) -> tuple[Estimate, Estimate]:
@@ -153,11 +166,14 @@ def judge_with_person(votes: Votes, answers: Ints) -> tuple[Estimate, Estimate]:
         return proportion(len(items), len(items)), Estimate(reason=reason)
     # The judge's answers are counted in columns of their own, after people's.
     pseudo = _pseudo_items(used, scale.level) + np.array([0, width])
-    sample = _Resampled(np.r_[votes.item, items], np.r_[votes.value, answers[items] + width], 2 * width, pseudo)
+    item = np.concatenate([votes.item, items])
+    value = np.concatenate([votes.value, answers[items] + width])
+    sample = _Resampled(item, value, 2 * width, pseudo)
     people, judge = sample.counts[:, :width], sample.counts[:, width:]
-    rated, each = np.asarray(judge.sum(1)), 1 / np.maximum(people.sum(1), 1)
+    rated = np.asarray(judge.sum(1))
+    each = 1 / np.maximum(people.sum(1), 1)  # an item counts once, however many people rated it
     positions = None if scale.level == "nominal" else scale.positions
     observed = sample.mean(_apart(people, judge, positions) * each, rated)
     chance = _apart(sample.shares(people, each), sample.shares(judge, rated), positions)
     unequal = sample.mean(_apart(people, judge, None) * each, rated)
-    return _share(unequal), _beyond_chance((observed / chance).round(12), len(items), scale.level)
+    return _share_equal(unequal), _beyond_chance((observed / chance).round(12), len(items), scale.level)

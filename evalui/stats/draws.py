@@ -26,11 +26,14 @@ def collapse(unit: Ints, kind: Ints) -> tuple[Ints, Floats]:
     unit's group (-1 where another unit stands for it) and how many times each group counts.
     """
     rng = seeded()
+    # A unit's signature is the sum of a random number for each of its rows' kinds.
     signature = np.zeros(unit.max() + 1, np.uint64)
     np.add.at(signature, unit, rng.integers(2**64, size=kind.max() + 1, dtype=np.uint64)[kind])
-    patterns, group = np.unique(signature), np.full(len(signature), -1)
+    patterns = np.unique(signature)
+    group = np.full(len(signature), -1)
     if len(patterns) <= MOST_GROUPS:
-        pattern, chosen = np.searchsorted(patterns, signature), np.zeros(len(patterns), np.int64)
+        pattern = np.searchsorted(patterns, signature)
+        chosen = np.zeros(len(patterns), np.int64)
         chosen[pattern] = np.arange(len(signature))
         group[chosen] = np.arange(len(patterns))
         return group, np.bincount(pattern).astype(float)

@@ -46,12 +46,16 @@ class JudgeAgreement:
 
 def judge_agreement(everyone: Votes, judged: Judged, epsilon: float) -> JudgeAgreement:
     scale, answers = everyone.scale, judged.answers
-    labels, answered = _labels(everyone), answers != MISSING
+    labels = _labels(everyone)
+    answered = answers != MISSING
     settled = answered & (labels != MISSING)
-    table = tally(labels[settled & judged.tested], answers[settled & judged.tested], (len(scale.values),) * 2)
+    tested = settled & judged.tested
+    table = tally(labels[tested], answers[tested], (len(scale.values), len(scale.values)))
     n, matched = int(table.sum()), int(table.trace())
     missed = np.flatnonzero(settled & judged.shown & (labels != answers))
-    gaps = abs(scale.positions[labels[missed]] - scale.positions[answers[missed]]) * (scale.level != "nominal")
+    gaps = np.zeros(len(missed))
+    if scale.level != "nominal":
+        gaps += abs(scale.positions[labels[missed]] - scale.positions[answers[missed]])
 
     votes = everyone.on(answered & judged.tested)
     doubles = votes.on(votes.size > 1)
@@ -60,7 +64,8 @@ def judge_agreement(everyone: Votes, judged: Judged, epsilon: float) -> JudgeAgr
     if len(votes.item):
         with_person, kappa = judge_with_person(doubles if len(doubles.item) else votes, answers)
         match = proportion(matched, n) if n else Estimate(reason="people were split on every item")
-    test, leniency = alt_test(doubles, answers, epsilon), _leniency(votes, answers)
+    test = alt_test(doubles, answers, epsilon)
+    leniency = _leniency(votes, answers)
     verdict, why = _verdict(test, kappa, people.alpha, doubles, answers)
     whom = "you" if len(everyone.raters) == 1 else "people's label"
     opening = f"The judge matched {whom} on {matched:,} of {n:,}, or {match.text('.0%')}." if n else ""
@@ -89,9 +94,10 @@ def judge_agreement(everyone: Votes, judged: Judged, epsilon: float) -> JudgeAgr
 def _labels(votes: Votes) -> Ints:
     """Each item's label: that of a strict majority, or on a scale the median. MISSING where people are split."""
     width, rated = len(votes.scale.values), np.flatnonzero(votes.size)
-    ordered, size = np.sort(votes.item * width + votes.value) % width, votes.size[rated]
+    ordered = np.sort(votes.item * width + votes.value) % width  # each item's values in turn, lowest first
+    size = votes.size[rated]
     start = np.cumsum(size) - size
-    lower, upper = ordered[start + (size - 1) // 2], ordered[start + size // 2]
+    lower, upper = ordered[start + (size - 1) // 2], ordered[start + size // 2]  # a majority holds the middle
     settled = votes.counts[rated, lower] * 2 > size if votes.scale.level == "nominal" else lower == upper
     labels = np.full(len(votes.items), MISSING)
     labels[rated[settled]] = lower[settled]
@@ -106,7 +112,8 @@ def _leniency(votes: Votes, answers: Ints) -> Estimate:
         return Estimate(reason="there is nothing to compare")
     above = merit[answers[rated]] - (votes.counts @ merit)[rated] / votes.size[rated]
     span = float(np.ptp(merit))
-    return around(*group_means(np.zeros(len(rated), np.int64), above, -span, span)[0, 0])
+    mean, low, high = group_means(np.zeros(len(rated), np.int64), above, -span, span)[0, 0]
+    return around(mean, low, high)
 
 
 def _leaning(leniency: Estimate, passes: bool) -> str:
@@ -120,7 +127,8 @@ def _verdict(
     test: AltTest | None, kappa: Estimate, alpha: Estimate, doubles: Votes, answers: Ints
 ) -> tuple[Verdict, str]:
     """The alt-test, with guards: on skewed or noisy labels, it passes a judge that always says the same."""
-    unknown, cannot = "There is not enough data to say whether it can replace a person:", "It cannot replace a person:"
+    unknown = "There is not enough data to say whether it can replace a person:"
+    cannot = "It cannot replace a person:"
     if test is None:
         most = np.bincount(doubles.rater).max(initial=0)
         return "not_enough_data", (
@@ -138,13 +146,16 @@ def _verdict(
         return "cannot_replace", f'{cannot} it always answers "{doubles.scale.values[said[0]]}".'
     assert kappa.value is not None and kappa.low is not None and kappa.high is not None
     figures = f"its kappa with a person is {kappa.text('.2f')}, and people's alpha is {alpha.text('.2f')}"
-    guards = [
+    guards = [  # whether it fails, whether more data could not change that, and what it means
         (alpha.low <= BEYOND_CHANCE, alpha.high < POOR, "people may agree with each other little more than by chance"),
         (kappa.low <= BEYOND_CHANCE, kappa.high < POOR, "it may agree with people little more than by chance"),
         (kappa.value < alpha.value - SHORTFALL, kappa.high < alpha.low, "beyond chance, it falls well short of people"),
     ]
-    if failed := [(sure, why) for fails, sure, why in guards if fails]:
-        sure, why = max(failed, key=lambda guard: guard[0])
-        return "cannot_replace" if sure else "not_enough_data", f"{cannot if sure else unknown} {why}; {figures}."
-    low_bar = " That is a low bar, as people themselves may agree too little to rely on." * (alpha.value < TENTATIVE)
-    return "can_replace", f"It can replace a person: {tested}; {figures}.{low_bar}"
+    for fails, for_sure, why in guards:
+        if fails and for_sure:
+            return "cannot_replace", f"{cannot} {why}; {figures}."
+    for fails, _, why in guards:
+        if fails:
+            return "not_enough_data", f"{unknown} {why}; {figures}."
+    low_bar = " That is a low bar, as people themselves may agree too little to rely on."
+    return "can_replace", f"It can replace a person: {tested}; {figures}.{low_bar if alpha.value < TENTATIVE else ''}"

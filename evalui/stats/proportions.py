@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from evalui.records import Estimate
 from evalui.stats.draws import Floats, Ints, around
 
-Z = 1.959963984540054
+Z = 1.959963984540054  # standard errors on each side of a 95% interval
 
 
 def proportion(hits: float, n: float) -> Estimate:
@@ -43,9 +43,10 @@ def mean_by_cluster(values: ArrayLike, clusters: Sequence[ArrayLike], low: float
     if not n:
         return Estimate(reason="there are no ratings yet")
     value = math.fsum(ratings) / n
-    shares, share = (ratings - low) / (high - low), min(max((value - low) / (high - low), 0), 1)
-    alone = _squared_margin(shares - share, np.arange(n))
-    margins = [_squared_margin(shares - share, np.unique(ids, return_inverse=True)[1]) for ids in clusters]
+    share = min(max((value - low) / (high - low), 0), 1)
+    residuals = (ratings - low) / (high - low) - share
+    alone = _squared_margin(residuals, np.arange(n))
+    margins = [_squared_margin(residuals, np.unique(ids, return_inverse=True)[1]) for ids in clusters]
     # Each clustering counts the ratings' own noise, which belongs in the sum once.
     margin = alone + sum(max(other - alone, 0) for other in margins)
     # Half a rating at each end keeps equal ratings from looking certain.
@@ -53,8 +54,9 @@ def mean_by_cluster(values: ArrayLike, clusters: Sequence[ArrayLike], low: float
     # The interval is that of as many independent yes-or-no answers as would give this margin.
     if 0 < share < 1:
         worth = Z**2 * share * (1 - share) / margin
-    else:
-        worth = math.sqrt(n * min((size for ids in clusters if (size := len(np.unique(ids))) > 1), default=n))
+    else:  # every rating is at one end: take a number between that of the ratings and that of the fewest clusters
+        sizes = [len(np.unique(ids)) for ids in clusters]
+        worth = math.sqrt(n * min((size for size in sizes if size > 1), default=n))
     bounds = proportion(share * worth, worth)
     assert bounds.low is not None and bounds.high is not None
     return around(value, low + (high - low) * bounds.low, low + (high - low) * bounds.high)

@@ -31,29 +31,42 @@ def most_paired(votes: Votes) -> int:
 
 
 def pairs(votes: Votes) -> list[Pair]:
-    width, count = len(votes.scale.values), min(len(votes.raters), most_paired(votes))
-    busiest = np.sort(np.argsort(-np.bincount(votes.rater), kind="stable")[:count])
+    busiest = np.sort(np.argsort(-np.bincount(votes.rater), kind="stable")[: most_paired(votes)])
+    a, b = np.triu_indices(len(busiest), 1)
+    tables = _met(votes, busiest)[a, :, b, :]  # for each pair, one's values by the other's
+    by_a, by_b = np.einsum("pxy->px", tables), np.einsum("pxy->py", tables)
+    shared = by_a.sum(1)
+
+    def kappas(distance: Floats) -> list[float | None]:
+        seen = shared * np.tensordot(tables, distance)
+        by_chance = ((by_a @ distance) * by_b).sum(1)
+        return [
+            1 - ours / due if due > 0 else None for ours, due in zip(seen.tolist(), by_chance.tolist(), strict=True)
+        ]
+
+    positions = votes.scale.positions
+    plain = kappas(1 - np.eye(len(positions)))
+    quadratic: list[float | None] = [None] * len(plain)
+    if votes.scale.level != "nominal":
+        quadratic = kappas(np.subtract.outer(positions, positions) ** 2)
+    names = np.array(votes.raters, object)[busiest]
+    rows = zip(names[a], names[b], shared.astype(int).tolist(), plain, quadratic, strict=True)
+    return [pair for pair in map(Pair._make, rows) if pair.n]
+
+
+def _met(votes: Votes, raters: Ints) -> Floats:
+    """At [a, x, b, y], on how many items rater a gave value x and a later rater b gave y."""
+    count, width = len(raters), len(votes.scale.values)
     place = np.full(len(votes.raters), -1)
-    place[busiest] = np.arange(count)
+    place[raters] = np.arange(count)
     kept = place[votes.rater] >= 0
     item, said = votes.item[kept], (place[votes.rater] * width + votes.value)[kept]
     met = np.zeros((count * width) ** 2)
     # An item's ratings are neighbours, so each meets the next one, then the one after it, and so on.
     for step in range(1, int(min(count, votes.size.max()))):
-        np.add.at(met, (said[:-step] * (count * width) + said[step:])[item[:-step] == item[step:]], 1.0)
-    a, b = np.triu_indices(count, 1)
-    tables = met.reshape(count, width, count, width)[a, :, b, :]
-    by_a, by_b = np.einsum("pxy->px", tables), np.einsum("pxy->py", tables)
-    n = by_a.sum(1)
-
-    def kappas(distance: Floats) -> list[float | None]:
-        seen, due = n * np.tensordot(tables, distance), ((by_a @ distance) * by_b).sum(1)
-        return list(np.where(due > 0, (1 - seen / np.where(due > 0, due, 1)).astype(object), np.array(None)))
-
-    positions, names = votes.scale.positions, np.array(votes.raters, object)[busiest]
-    squared = np.subtract.outer(positions, positions) ** 2 * (votes.scale.level != "nominal")
-    rows = zip(names[a], names[b], n.astype(int).tolist(), kappas(1 - np.eye(width)), kappas(squared), strict=True)
-    return [Pair._make(row) for row in rows if row[2]]
+        same_item = item[:-step] == item[step:]
+        np.add.at(met, (said[:-step] * (count * width) + said[step:])[same_item], 1.0)
+    return met.reshape(count, width, count, width)
 
 
 def confusion(votes: Votes) -> pd.DataFrame:
@@ -79,14 +92,15 @@ def rater_stats(votes: Votes) -> pd.DataFrame:
     shared = others > 0
     rater, others = votes.rater[shared], others[shared]
     compared = np.bincount(rater, minlength=count)
+    present = np.flatnonzero(compared)
     table = pd.DataFrame({"rater": votes.raters, "ratings": np.bincount(votes.rater), "shared": compared})
     # Among many raters some would stand apart by luck, so that claim takes a wider interval than the one shown.
     strict = NormalDist().inv_cdf(1 - 0.025 / (2 * count))
 
     def compare(name: str, values: Floats | None, low: float = 0, high: float = 1) -> tuple[Flags, Flags]:
         """Adds a figure's columns, and finds who is clearly below the middle rater and who clearly above."""
-        shown, wide = np.full((2, count, 3), np.nan)
-        middle, present = 0.0, np.flatnonzero(compared)
+        shown, wide = np.full((2, count, 3), np.nan)  # for each rater: the mean, low and high
+        middle = 0.0
         if values is not None and len(present):
             shown[present], wide[present] = group_means(rater, values, low, high, (Z, strict))[:, present]
             middle = float(np.median(shown[present, 0]))

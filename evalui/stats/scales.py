@@ -61,14 +61,15 @@ def _is_missing(text: str) -> bool:
     return fold(text).replace(" ", "_") == NOT_APPLICABLE
 
 
+def _not_a_value(text: str) -> int:
+    return MISSING if _is_missing(text) else UNKNOWN
+
+
 def read_values(
     name: str, sheet: Sheet, level: Level | None, order: Sequence[str], notes: list[str]
 ) -> Iterator[tuple[str, Scale, Ints]]:
     """Each thing to measure in one criterion's rows: its name, its scale, and each row's index into the values."""
-    types = np.flatnonzero(np.bincount(sheet.choice("type", {word: n for n, word in enumerate(TYPES, 1)}, 0))[1:])
-    if len(types) > 1:
-        raise FileError(sheet.source, [f'"{name}" has several types: {", ".join(TYPES[n] for n in types)}'])
-    kind = TYPES[types[0]] if len(types) else "pairwise" if sheet["other_system"].used() else None
+    kind = _type(name, sheet)
     if kind in ("spans", "rewrite"):
         notes.append(f'Agreement is not measured on "{name}", whose type is {kind}.')
     elif kind == "pairwise":
@@ -87,7 +88,19 @@ def read_values(
         yield name, scale, _indices(name, sheet, scale.values)
 
 
+def _type(name: str, sheet: Sheet) -> str | None:
+    """The criterion's type, where the table tells it."""
+    numbers = sheet.choice("type", {word: number for number, word in enumerate(TYPES, 1)}, blank=0)
+    types = [TYPES[index] for index in np.flatnonzero(np.bincount(numbers)[1:])]
+    if len(types) > 1:
+        raise FileError(sheet.source, [f'"{name}" has several types: {", ".join(types)}'])
+    if types:
+        return types[0]
+    return "pairwise" if sheet["other_system"].used() else None
+
+
 def _order_applies(order: Sequence[str], options: Sequence[str], texts: Sequence[str]) -> bool:
+    """One order is given for the whole table, and is meant for the criteria whose values it names."""
     ordered = set(map(number_or_word, order))
     if options:
         return ordered == set(map(number_or_word, options))
@@ -104,13 +117,13 @@ def _lists(sheet: Sheet, name: str) -> dict[str, list[str]]:
             continue
         if isinstance(parsed, list):
             lists[text] = [text_of(entry).strip() for entry in parsed]
-    wrong = column.numbered(lambda text: bool(text) and text not in lists and not _is_missing(text)) > 0
+    wrong = column.where(lambda text: bool(text) and text not in lists and not _is_missing(text))
     sheet.refuse(wrong, lambda row: f'{name} is {column[row]}, and must be a JSON list such as ["a", "b"]')
     return lists
 
 
 def _options(sheet: Sheet) -> list[str]:
-    longest = max([[], *_lists(sheet, "options").values()], key=len)
+    longest = max(_lists(sheet, "options").values(), key=len, default=[])
     return list(dict.fromkeys(longest))
 
 
@@ -125,10 +138,14 @@ def _scale(name: str, sheet: Sheet, level: Level | None, options: Sequence[str],
     numbers = sorted(key for key in spelling if not isinstance(key, str))
     whole = all(isinstance(number, int) for number in numbers)
     if level is None:
-        level = "nominal" if words else "ordinal" if whole else "interval"
-        held = "words" if words else "whole numbers" if whole else "numbers with fractions"
+        if words:
+            level, held = "nominal", "words"
+        elif whole:
+            level, held = "ordinal", "whole numbers"
+        else:
+            level, held = "interval", "numbers with fractions"
         if words and numbers:
-            row = sheet.numbers[column.numbered(lambda text: fold(text) == words[0]).argmax()]
+            row = sheet.numbers[column.where(lambda text: fold(text) == words[0]).argmax()]
             held = f'both numbers and words ("{spelling[words[0]]}" in row {row}; a missing value is {NOT_APPLICABLE})'
         notes.append(f'"{name}" holds {held}, so its level was taken as {level}.')
     if options:
@@ -136,7 +153,7 @@ def _scale(name: str, sheet: Sheet, level: Level | None, options: Sequence[str],
         return _declared(level, [number_or_word(text) if plain else text for text in options])
     if level != "nominal" and words and len(spelling) > 2:
         advice = f"Give the order of the values, lowest first, or write {NOT_APPLICABLE} for a missing one."
-        row = sheet.numbers[column.numbered(lambda text: fold(text) in words).argmax()]
+        row = sheet.numbers[column.where(lambda text: fold(text) in words).argmax()]
         listed = ", ".join(spelling[word] for word in words[:10])
         raise FileError(sheet.source, [f'row {row}: "{name}" is {level}, but holds words ({listed}). {advice}'])
     chosen = set(map(number_or_word, sheet.take(by_person(sheet))["value"].used())) & set(spelling)
@@ -152,10 +169,14 @@ def _scale(name: str, sheet: Sheet, level: Level | None, options: Sequence[str],
 def _indices(name: str, sheet: Sheet, values: Sequence[Value]) -> Ints:
     exact = {str(value): index for index, value in enumerate(values)}
     loose = {number_or_word(text): index for text, index in exact.items()}
+
+    def index_of(text: str) -> int:
+        if text in exact:
+            return exact[text]
+        return loose.get(number_or_word(text), _not_a_value(text))
+
     column = sheet["value"]
-    found = column.numbered(
-        lambda text: exact.get(text, loose.get(number_or_word(text), MISSING if _is_missing(text) else UNKNOWN))
-    )
+    found = column.numbered(index_of)
     allowed = ", ".join(exact)
     sheet.refuse(found == UNKNOWN, lambda row: f'"{name}" takes one of {allowed}, not "{column[row]}"')
     return found
@@ -163,11 +184,11 @@ def _indices(name: str, sheet: Sheet, values: Sequence[Value]) -> Ints:
 
 def _sides(sheet: Sheet) -> Ints:
     """On winners' names, even coin flips agree. So `first` is the system whose name sorts first."""
-    columns = value, system, other = sheet["value"], sheet["system"], sheet["other_system"]
+    value, system, other = sheet["value"], sheet["system"], sheet["other_system"]
     rank = {name: index for index, name in enumerate(sorted({*system.used(), *other.used()}))}
-    winner, one, two = (column.numbered(lambda text: rank.get(text, -1)) for column in columns)
+    winner, one, two = (column.numbered(lambda text: rank.get(text, -1)) for column in (value, system, other))
     sheet.refuse((one < 0) | (two < 0), lambda row: "a pairwise rating needs a system and an other_system")
-    rest = value.numbered(lambda text: 2 if fold(text) == "tie" else MISSING if _is_missing(text) else UNKNOWN)
+    rest = value.numbered(lambda text: 2 if fold(text) == "tie" else _not_a_value(text))
     sides = np.select([winner == np.minimum(one, two), winner == np.maximum(one, two)], [0, 1], rest)
     sheet.refuse(sides == UNKNOWN, lambda row: f'"{value[row]}" is not {system[row]}, {other[row]} or tie')
     return sides
@@ -179,7 +200,7 @@ def _tags(name: str, sheet: Sheet) -> Iterator[tuple[str, Scale, Ints]]:
     if len(tags) > MOST_TAGS:
         raise FileError(sheet.source, [f'"{name}" has {len(tags):,} different tags, and the most is {MOST_TAGS}'])
     known = set(tags)
-    stray = column.numbered(lambda text: not known.issuperset(lists.get(text, []))) > 0
+    stray = column.where(lambda text: not known.issuperset(lists.get(text, [])))
     sheet.refuse(stray, lambda row: f'"{name}" takes tags from {", ".join(tags)}, not {column[row]}')
     for tag in tags:
         marked = {text: int(tag in chosen) for text, chosen in lists.items()}

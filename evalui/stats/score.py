@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalui.errors import EvaluiError
-from evalui.records import Estimate
+from evalui.records import Estimate, counted
 from evalui.stats.draws import DRAWS, Floats, Ints, around, collapse, from_draws, seeded, tally, weigh
 from evalui.stats.proportions import Z, proportion
 
@@ -34,39 +34,52 @@ class Sample:
 
 
 class _Strata:
-    """A sample's counts. An output is known if people rated it or its stratum's verdict stands."""
+    """A sample's counts. An output is *known* if people rated it or its stratum's verdict stands."""
 
     def __init__(self, sample: Sample) -> None:
-        self.case = np.asarray(sample.case, np.int64)
         given, found = np.asarray(sample.stratum, np.int64), np.asarray(sample.human, float)
         # Strata are renumbered by name, so that neither their order nor the empty ones change a draw.
         used = sorted(np.flatnonzero(np.bincount(given)).tolist(), key=lambda index: sample.strata[index].name)
         number = np.zeros(len(sample.strata), np.int64)
         number[used] = np.arange(len(used))
-        self.stratum, self.names = number[given], [sample.strata[index].name for index in used]
         verdict = np.array([sample.strata[index].verdict for index in used], float)
-        self.waits, self.presumed = np.isnan(verdict), np.nan_to_num(verdict)
-        verdict[self.stratum[~np.isnan(found) & (found != verdict[self.stratum])]] = np.nan
-        self.value = np.where(np.isnan(found), verdict[self.stratum], found)
+
+        # For each output.
+        self.case = np.asarray(sample.case, np.int64)
+        self.stratum = number[given]
+        overturned = ~np.isnan(found) & (found != verdict[self.stratum])
+        standing = verdict.copy()
+        standing[self.stratum[overturned]] = np.nan
+        self.value = np.where(np.isnan(found), standing[self.stratum], found)
         self.known = ~np.isnan(self.value)
+        # The distinct values, with -1 for unknown, and each output's index into them.
         self.levels, self.level = np.unique(np.nan_to_num(self.value, nan=-1), return_inverse=True)
+
+        # For each stratum.
+        self.names = [sample.strata[index].name for index in used]
+        self.waits = np.isnan(verdict)
+        self.presumed = np.nan_to_num(verdict)
         table = tally(self.stratum, self.level, (len(used), len(self.levels)))
         self.size = table.sum(1)
         table[:, self.levels < 0] = 0
-        self.rated, self.total, self.squares = table.sum(1), table @ self.levels, table @ self.levels**2
+        self.rated = table.sum(1)  # how many are known
         self.unrated = self.size - self.rated
+        self.total = table @ self.levels
+        self.squares = table @ self.levels**2
 
     def why_not(self, pattern: str = ".1%", low: float = 0, span: float = 1) -> str | None:
+        """Why there is no estimate, if there is none. Its bounds are given on a scale from `low` to `low + span`."""
         if not len(self.case):
             return "there are no outputs"
         if self.rated.all():
             return None
         waiting = " or ".join(
-            f"the {size:,.0f} output{'s' * bool(size != 1)} {name}"
+            f"the {counted(size, 'output')} {name}"
             for name, size, rated in zip(self.names, self.size, self.rated, strict=True)
             if not rated
         )
-        least, most = low + span * (self.total.sum() + np.array([0, self.unrated.sum()])) / len(self.case)
+        least = low + span * self.total.sum() / len(self.case)
+        most = low + span * (self.total.sum() + self.unrated.sum()) / len(self.case)
         return f"people have not yet rated any of {waiting}; it lies between {least:{pattern}} and {most:{pattern}}"
 
     def mean(self) -> float:
@@ -75,7 +88,8 @@ class _Strata:
         return float((self.total + self.unrated * rate).sum() / len(self.case))
 
     def estimate(self) -> Estimate:
-        if set(self.levels) <= {0, 1} and (np.diff(np.sort(self.case)) > 0).all():
+        all_pass_or_fail = set(self.levels) <= {0, 1}
+        if all_pass_or_fail and (np.diff(np.sort(self.case)) > 0).all():  # and no case is repeated
             return proportion(float(self.total.sum()), len(self.case))
         return from_draws(self.mean(), _draw(self)[0])
 
@@ -84,6 +98,7 @@ def _draw(*systems: _Strata) -> list[Floats]:
     """Each system's mean in each draw. A case has one random weight, for all its outputs in all systems."""
     rng = seeded()
     case = np.unique(np.concatenate([system.case for system in systems]), return_inverse=True)[1]
+    # Outputs are of one kind where they have the same system, stratum and value.
     kinds = [(s.stratum * len(s.levels) + s.level) * len(systems) + index for index, s in enumerate(systems)]
     group, counts = collapse(case, np.concatenate(kinds))
     weights = weigh(counts, rng)
@@ -95,17 +110,17 @@ def _draw(*systems: _Strata) -> list[Floats]:
         known = system.known[kept]
         rated, unrated, total = (
             weights @ tally(group[cases[kept]], system.stratum[kept], (len(counts), len(system.size)), amount)
-            for amount in (known * 1.0, ~known * 1.0, np.nan_to_num(system.value[kept]))
+            for amount in (known.astype(float), (~known).astype(float), np.nan_to_num(system.value[kept]))
         )
-        passes, fails = rng.standard_gamma(0.5, (2, *rated.shape)) * _per_case(cases[system.known])
+        passes, fails = rng.standard_gamma(0.5, (2, *rated.shape)) * _outputs_per_case(cases[system.known])
         filled = total + unrated * (total + passes) / (rated + passes + fails)
-        prior = halves * _per_case(cases)
+        prior = halves * _outputs_per_case(cases)
         means.append((filled.sum(1) + prior[0]) / ((rated + unrated).sum(1) + prior.sum(0)))
         halves = halves[::-1]
     return means
 
 
-def _per_case(cases: Ints) -> float:
+def _outputs_per_case(cases: Ints) -> float:
     return len(cases) / int(np.count_nonzero(np.bincount(cases)))
 
 
@@ -146,17 +161,18 @@ def cases_to_tell(base: Sample, new: Sample) -> int | None:
 
 def ratings_for_margin(sample: Sample, margin: float = 0.03) -> int | None:
     """About how many more random ratings would bring the pass rate within `margin`; None if no number would."""
-    strata, now = _Strata(sample), pass_rate(sample)
+    now = pass_rate(sample)
     if now.low is not None and now.high is not None and now.high - now.low <= 2 * margin:
         return 0
+    strata = _Strata(sample)
     left, outputs = int(strata.unrated.sum()), len(strata.case)
     if not left:
         return None
     rate = (strata.total + 0.5) / (strata.rated + 1)
-    spread = (strata.squares + 0.5) / (strata.rated + 1) - rate**2
+    spread = (strata.squares + 0.5) / (strata.rated + 1) - rate**2  # the variance within each stratum
     filled = np.where(strata.known, strata.value, rate[strata.stratum])
     by_case = np.bincount(np.unique(strata.case, return_inverse=True)[1], filled - filled.mean())
-    all_rated = by_case @ by_case + strata.unrated @ spread
+    all_rated = by_case @ by_case + strata.unrated @ spread  # the variance of the total that no rating takes away
 
     def enough(more: int) -> bool:
         rated = strata.rated + strata.unrated * more / left

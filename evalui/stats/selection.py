@@ -5,38 +5,45 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalui.errors import FileError
+from evalui.records import counted
 from evalui.stats.draws import Flags
 from evalui.stats.sheet import Sheet
 
 MOST_CRITERIA = 500
 COUNTED, HAND_PICKED, NOT_COUNTED = range(3)
 PURPOSES = {
-    **dict.fromkeys(("regular", "audit", "imported"), COUNTED),
+    "regular": COUNTED,
+    "audit": COUNTED,
+    "imported": COUNTED,
     "hand_picked": HAND_PICKED,
-    **dict.fromkeys(("tie_break", "adjudication", "qualification", "attention", "rehearsal"), NOT_COUNTED),
+    "tie_break": NOT_COUNTED,
+    "adjudication": NOT_COUNTED,
+    "qualification": NOT_COUNTED,
+    "attention": NOT_COUNTED,
+    "rehearsal": NOT_COUNTED,
 }
 
 
 def by_person(sheet: Sheet) -> Flags:
-    return sheet.choice("kind", {"human": 1, "judge": 0, "code": 0}, 1) > 0
+    return sheet.choice("kind", {"human": 1, "judge": 0, "code": 0}, blank=1) > 0
 
 
 def outside_sample(sheet: Sheet) -> Flags:
-    picked: Flags = sheet.choice("purpose", PURPOSES, COUNTED) == HAND_PICKED
+    picked: Flags = sheet.choice("purpose", PURPOSES, blank=COUNTED) == HAND_PICKED
     return ~sheet.flag("sampled", blank=True) | (picked & sheet["sampled"].blank)
 
 
 def counted_rows(sheet: Sheet, notes: list[str]) -> Sheet:
     def without(sheet: Sheet, rows: Flags, why: str) -> Sheet:
         if count := int(rows.sum()):
-            notes.append(f"Left out: {count:,} rating{'s' * (count != 1)} {why}.")
+            notes.append(f"Left out: {counted(count, 'rating')} {why}.")
         return sheet.take(~rows)
 
     sheet = without(sheet, _outdated(sheet), "given before the criterion's meaning changed")
     sheet = sheet.take(~sheet["value"].blank)
     sheet.refuse(sheet["item"].blank, lambda row: "there is a value but no item")
     sheet.refuse(sheet["rater"].blank, lambda row: "there is a value but no rater")
-    special = sheet.choice("purpose", PURPOSES, COUNTED) == NOT_COUNTED
+    special = sheet.choice("purpose", PURPOSES, blank=COUNTED) == NOT_COUNTED
     sheet = without(sheet, special, "from tie-breaks, adjudication, qualification, attention items or rehearsals")
     sheet = without(sheet, sheet.flag("excluded"), "marked as excluded")
     from_panel = ~sheet["panel"].blank

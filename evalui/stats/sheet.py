@@ -13,9 +13,9 @@ from evalui.records import ID_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, fold, text
 from evalui.stats.draws import Flags, Ints
 
 OPTIONAL = (
-    *("criterion", "kind", "purpose", "excluded", "panel", "pooled", "meaning"),
-    *("type", "options", "system", "other_system", "sampled", "split"),
-)
+    "criterion", "kind", "purpose", "excluded", "panel", "pooled", "meaning",
+    "type", "options", "system", "other_system", "sampled", "split",
+)  # fmt: skip
 TYPES = ("pass_fail", "scale", "choice", "tags", "pairwise", "spans", "rewrite")
 NOT_RATERS = {*OPTIONAL, *ID_COLUMNS, *INPUT_COLUMNS, *OUTPUT_COLUMNS, "expected", "comment", "seconds", ""}
 SHAPES = "Give the columns item, rater and value, or an item column and one column for each rater."
@@ -37,7 +37,7 @@ class Column:
         if found.dtype.kind not in "iu" and found.inferred_type != "string":
             found = pd.Index([_text(cell) for cell in found], dtype="str")
         raw = found.astype("str")
-        if codes.min(initial=0) < 0:
+        if codes.min(initial=0) < 0:  # missing cells become a space, which merges with other blanks below
             codes, raw = codes + 1, raw.insert(0, " ")
         texts = raw.str.strip()
         if texts.equals(raw):
@@ -51,12 +51,16 @@ class Column:
     @property
     def blank(self) -> Flags:
         blanks = np.asarray(self.texts == "")
-        return blanks[self.codes] if 0 < blanks.sum() < len(blanks) else np.full(len(self.codes), blanks.any())
+        if blanks.all() or not blanks.any():  # the usual cases, which need no look at the rows
+            return np.full(len(self.codes), blanks.any())
+        return blanks[self.codes]
 
     def compact(self) -> tuple[Ints, "pd.Index[str]"]:
         """The codes and texts, without the texts that no row holds."""
         held = np.bincount(self.codes, minlength=len(self.texts)) > 0
-        return (self.codes, self.texts) if held.all() else ((held.cumsum() - 1)[self.codes], self.texts[held])
+        if held.all():
+            return self.codes, self.texts
+        return (held.cumsum() - 1)[self.codes], self.texts[held]
 
     def used(self) -> list[str]:
         """The texts that some row holds, blanks aside."""
@@ -64,9 +68,13 @@ class Column:
 
     def numbered(self, number: Callable[[str], int]) -> Ints:
         """A number for each row, from its text."""
-        numbers, present = np.zeros(len(self.texts), np.int64), np.flatnonzero(np.bincount(self.codes))
+        numbers = np.zeros(len(self.texts), np.int64)
+        present = np.flatnonzero(np.bincount(self.codes))
         numbers[present] = [number(text) for text in self.texts[present].tolist()]
         return numbers[self.codes]
+
+    def where(self, test: Callable[[str], bool]) -> Flags:
+        return self.numbered(test) > 0
 
 
 def _text(cell: Any) -> str:
@@ -81,7 +89,7 @@ class Sheet:
     """One rating a row. A column that the table lacks is blank."""
 
     source: str
-    numbers: NDArray[Any]
+    numbers: NDArray[Any]  # by which errors name the rows
     columns: dict[str, Column]
 
     def __len__(self) -> int:
@@ -124,7 +132,10 @@ def read_sheet(frame: pd.DataFrame, source: str, notes: list[str]) -> Sheet:
     long = "rater" in names or "value" in names
     wanted = {"item": item} | ({"rater": "rater", "value": "value"} if long else {})
     raters = [] if long else [place for place, name in enumerate(names) if name not in NOT_RATERS]
-    if missing := [name for name in wanted.values() if name not in names] or ([] if long or raters else ["rater"]):
+    missing = [name for name in wanted.values() if name not in names]
+    if not long and not raters:
+        missing.append("rater")
+    if missing:
         found = ", ".join(map(str, frame.columns))
         raise FileError(source, [f'there is no "{missing[0]}" column among {found}. {SHAPES}'])
     wanted |= {name: name for name in OPTIONAL if name in names}
@@ -142,6 +153,7 @@ def read_sheet(frame: pd.DataFrame, source: str, notes: list[str]) -> Sheet:
 
 
 def _lengthen(sheet: Sheet, wide: pd.DataFrame, notes: list[str]) -> Sheet:
+    """From one column for each rater to one row for each rating."""
     raters = pd.Index([str(name).strip() for name in wide.columns])
     notes.append(f"Each of these columns was read as a rater: {', '.join(raters)}.")
     rater, row = np.nonzero(wide.notna().to_numpy().T)
@@ -149,6 +161,6 @@ def _lengthen(sheet: Sheet, wide: pd.DataFrame, notes: list[str]) -> Sheet:
     columns = {"rater": Column(rater, raters), "value": Column.of(cells)}
     if (judge := np.asarray(raters.str.casefold() == "judge")).any():
         notes.append('The column "judge" was read as a model judge.')
-        columns["kind"] = Column(judge[rater] * 1, pd.Index(["human", "judge"]))
+        columns["kind"] = Column(judge[rater].astype(np.int64), pd.Index(["human", "judge"]))
     long = sheet.take(row)
     return Sheet(sheet.source, long.numbers, long.columns | columns)

@@ -65,8 +65,8 @@ def read_votes(name: str, sheet: Sheet, scale: Scale, value: Ints) -> tuple[Vote
     item, items = sheet["item"].compact()
     rater, names = sheet["rater"].compact()
     by_name = names.argsort()
-    # People come first, by name, and then the judges.
-    who = by_name.argsort()[rater] + len(names) * ~by_person(sheet)
+    # The table has a column for each name as a person's, in order, and then one for each as a judge's.
+    who = by_name.argsort()[rater] + np.where(by_person(sheet), 0, len(names))
     names = names[by_name]
     table = _table(name, sheet, item, who, value, (len(items), 2 * len(names)))
     busy = np.flatnonzero(np.bincount(table.indices))
@@ -83,7 +83,7 @@ def read_votes(name: str, sheet: Sheet, scale: Scale, value: Ints) -> tuple[Vote
         return np.bincount(item[rows], minlength=len(items)) > 0
 
     tested = shown = ~items_with(outside_sample(sheet))
-    if (split := sheet.choice("split", {"tune": 1, "test": 2}, 0)).any():
+    if (split := sheet.choice("split", {"tune": 1, "test": 2}, blank=0)).any():
         tune = items_with(split == 1)
         tested, shown = tested & items_with(split == 2) & ~tune, shown & tune
     answers = table[:, machines].T.toarray().astype(np.int64) - 1
@@ -96,7 +96,7 @@ def _table(name: str, sheet: Sheet, item: Ints, rater: Ints, value: Ints, shape:
     """Items by raters, holding each value plus one, so that a missing value is an empty cell."""
     cells = (value + 1).astype(np.int16), (item.astype(np.int32), rater.astype(np.int32))
     table = csr_array(cells, shape=shape)
-    if table.nnz < len(item):
+    if table.nnz < len(item):  # some rows fell into one cell
         rows = _firsts(name, sheet, item * shape[1] + rater, value)
         return _table(name, sheet, item[rows], rater[rows], value[rows], shape)
     table.eliminate_zeros()

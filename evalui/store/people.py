@@ -121,7 +121,7 @@ def count(db: Db, pool_id: int, role: str) -> int:
 
 def add_rater(db: Db, pool_id: int, name: str | None, role: str) -> int:
     """Someone without a name is called by a random one."""
-    code = secrets.token_hex(4).upper()
+    code = f"C{secrets.token_hex(4)[:7].upper()}"  # with no letter first, a spreadsheet reads 0123E456 as a number
     values = [pool_id, name or f"{role}-{secrets.token_hex(5)}", role, code, time.time()]
     added = db.run("insert into raters (pool_id, name, role, code, created) values (?, ?, ?, ?, ?)", values)
     return added.lastrowid or 0

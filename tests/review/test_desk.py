@@ -206,6 +206,14 @@ def test_a_panel_fills_and_a_withdrawal_makes_room(project):
     assert len(panellist(project, pool).rate(PASS)) == 5
 
 
+def test_no_completion_code_looks_like_a_number(project, monkeypatch):
+    start(project, 1).panel()
+    monkeypatch.setattr(people.secrets, "token_hex", lambda size: "0123e456")
+    joined = panellist(project, panels.named(project.db, project.saved, "panel"))
+    with pytest.raises(ValueError):
+        float(people.rater(project.db, joined.id).code)
+
+
 def test_flags_on_items_that_people_are_no_longer_asked_about_block_no_dispute(project):
     rater = project.run(answers(8), rubric=[CORRECT]).rater("a")
     while held := rater.sync().held:

@@ -44,14 +44,14 @@ def test_one_dissent_is_explained():
 def test_one_rater_alone():
     found = measured(simulated(10, ann=0.9))
     assert (found.raw_agreement, found.pairs, found.disputed) == (None, [], [])
-    assert "two people" in found.summary and "second person" in found.advice
+    assert "two people" in found.summary and found.advice == "Have a second person rate the same items."
 
 
 @pytest.mark.parametrize(
     ("items", "right", "summary", "advice"),
     [
         (500, 0.99, "is reliable", "One rater"),
-        (8, 1, "too early", r"About \d+ more double ratings"),
+        (8, 1, "too early", r"about \d+ items, each rated twice.* 8 items rated so far"),
         (3000, 0.93, "tentative", "add examples"),
         (500, 0.75, "too low", 'Reword .* "fail" and "pass"'),
     ],
@@ -61,10 +61,30 @@ def test_words_follow_the_interval(items, right, summary, advice):
     assert summary in found.summary and re.search(advice, found.advice)
 
 
-def test_the_extra_ratings_asked_for_settle_it():
-    frame = simulated(40, ann=0.97, bo=0.93)
-    more = int(re.search(r"About (\d+) more", measured(frame).advice)[1])
-    assert measured(pd.concat([frame] * (2 + more // 40)).assign(item=lambda rows: range(len(rows)))).alpha.low > 0.667
+def split_on(items, splits):
+    """Two raters on as many passes as fails, who differ on some."""
+    ann = np.resize(["pass", "fail"], items)
+    return pd.DataFrame({"item": range(items), "ann": ann, "bo": np.where(np.arange(items) < splits, ann[::-1], ann)})
+
+
+def test_the_items_asked_for_settle_it():
+    needed = int(re.search(r"It takes about (\d+) items", measured(split_on(40, 2)).advice)[1])
+    assert measured(split_on(needed, round(needed / 20))).alpha.low > 0.667
+
+
+@pytest.mark.parametrize("singles", [0, 3, 45, 1000])
+@pytest.mark.parametrize("splits", range(9))
+def test_advice_can_be_followed_with_the_items_that_there_are(singles, splits):
+    once = split_on(30 + singles, 0)[30:].drop(columns="bo")
+    advice = measured(pd.concat([split_on(30, splits), once])).advice
+    asked = [int(number.replace(",", "")) for number in re.findall(r"about ([\d,]+)", advice)]
+    assert "None" not in advice
+    if "second person" in advice:
+        assert 0 < asked[0] <= singles
+    elif asked:
+        assert "add cases" in advice and 30 + singles < asked[0] <= 4 * (30 + singles)
+    else:
+        assert 'the difference between "fail" and "pass"' in advice
 
 
 def test_a_careless_rater_stands_apart_only_with_enough_items():

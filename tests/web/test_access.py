@@ -203,8 +203,9 @@ def test_a_bug_on_an_owner_s_page_shows_no_traceback(serve):
             elements = [message.delta.new_element for message in draw(socket, f"eval={site.saved.name}")]
     finally:
         evals.delete(site.db, site.saved.id)
-    (shown,) = [element.exception for element in elements if element.HasField("exception")]
-    assert not shown.stack_trace and "not what was stored" not in shown.message
+    assert any(element.HasField("alert") or element.HasField("exception") for element in elements)
+    assert not any(element.exception.stack_trace for element in elements)
+    assert "not what was stored" not in str(elements)
 
 
 def test_every_answer_has_a_content_security_policy(serve):

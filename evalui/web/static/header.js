@@ -62,10 +62,11 @@ export class Header {
   }
 
   #mostUrgent() {
-    const { desk, item, trouble } = this.screen;
+    const { desk, item, trouble, criteria } = this.screen;
     if (desk.refusals.length) {
       const { reason, criterion } = desk.refusals.at(-1);
-      return say("refused", { n: desk.refusals.length, reason: say(`refused_${reason}`, { criterion }) });
+      const why = say(`refused_${reason}`, { criterion: criteria.get(criterion)?.question ?? criterion });
+      return say("refused", { n: desk.refusals.length, reason: why });
     }
     if (trouble) return trouble;
     if (desk.failures && desk.outbox.unstored.size) return say("keep_open");
