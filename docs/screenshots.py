@@ -30,8 +30,7 @@ def main():
 
             page.goto(link("invite", "reviewer"))
             page.locator("[data-output]").wait_for()
-            for key in ["1"]:
-                page.keyboard.press(key, delay=200)
+            page.keyboard.press("1", delay=200)
             page.screenshot(path=IMAGES / "rating.png")
 
             phone = browser.new_page(viewport=PHONE, is_mobile=True, has_touch=True)

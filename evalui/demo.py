@@ -10,8 +10,7 @@ from evalui.formats import read_rows
 from evalui.pipeline import applying, routing
 from evalui.pipeline.generating import Generation
 from evalui.records import Reply
-from evalui.review import desk, showing
-from evalui.review import queue as needing
+from evalui.review import desk, needs, showing
 from evalui.store import Db, cases, evals, items, judgements, people, queue
 from evalui.store.evals import Saved
 
@@ -76,7 +75,7 @@ def _simulate(db: Db, saved: Saved, recorded: dict[tuple[str | None, str], Any])
     for turn, rater_id in enumerate(cycle(raters)):
         deal, *ahead = desk.exchange(db, saved, rater_id, []).held
         if turn >= TURNS and deal.purpose != "tie_break":
-            needing.release(db, saved, pool, [deal, *ahead])
+            needs.release(db, saved, pool, [deal, *ahead])
             return
         item = items.load(db, [deal.item_id])[deal.item_id]
         truth = recorded[item.system, item.case.key]["truth"]
@@ -89,4 +88,4 @@ def _simulate(db: Db, saved: Saved, recorded: dict[tuple[str | None, str], Any])
         if turn % 45 == 44:
             rating.flag, rating.comment = True, "A simulated flag, so that there is something to adjudicate."
         desk.exchange(db, saved, rater_id, [rating], active=False)
-        needing.release(db, saved, pool, ahead)
+        needs.release(db, saved, pool, ahead)

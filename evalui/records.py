@@ -72,8 +72,11 @@ class Row(NamedTuple):
     cells: dict[str, Any]
 
 
-@dataclass(slots=True)  # not frozen, which would triple the cost of making each of a million
-class Case:
+class Compact(msgspec.Struct, gc=False):
+    """For records that are made by the million: several times as quick to make as a dataclass or a NamedTuple."""
+
+
+class Case(Compact):
     key: str
     fields: dict[str, Any]
 

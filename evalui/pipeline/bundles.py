@@ -13,7 +13,7 @@ from evalui.pipeline import applying, layouts, routing
 from evalui.pipeline.importing import Changes, Progress, quietly
 from evalui.pipeline.sources import Source
 from evalui.records import batched, counted, fingerprint, text_of
-from evalui.review import queue as needing
+from evalui.review import needs
 from evalui.store import Db, cases, evals, items, people, plans, queue, ratings
 from evalui.store.evals import Saved
 
@@ -77,7 +77,7 @@ def add_ratings(db: Db, saved: Saved, given: Iterable[ImportedRating]) -> str:
                 if item_id is None:
                     unplaced += 1
                 elif _add_rating(db, saved, rating, item_id, swapped):
-                    needing.refresh(db, saved, pool, item_id)
+                    needs.refresh(db, saved, pool, item_id)
                     changes.new += 1
                 else:
                     changes.same += 1

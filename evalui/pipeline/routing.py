@@ -8,7 +8,7 @@ from evalui.pipeline.importing import Progress, quietly
 from evalui.pipeline.outputs import in_play
 from evalui.pipeline.router import Router
 from evalui.pipeline.router import further_columns as further_columns
-from evalui.review import queue as needing
+from evalui.review import needs
 from evalui.store import Db, cases, evals, people, plans, queue
 from evalui.store.db import Busy
 from evalui.store.evals import Saved
@@ -41,7 +41,7 @@ def route(db: Db, eval_id: int, *, python_in: Path | None = None, progress: Prog
         cutoff = plans.cutoff(db, saved.spec.review.budget)
         people.update_pool(db, saved.pool, expertise=plans.expertise(db))
         pool = people.pool(db, saved.pool)
-        plans.fill_queue(db, saved, cutoff, partial(needing.refresh, db, saved, pool))
+        plans.fill_queue(db, saved, cutoff, partial(needs.refresh, db, saved, pool))
         with db.write():
             _take_back_stale_deals(db, saved, pool)
             evals.update(db, eval_id, plan=plan, routed=saved.revision, cutoff=cutoff, layouts=router.layouts)
@@ -53,4 +53,4 @@ def _take_back_stale_deals(db: Db, saved: Saved, pool: people.Pool) -> None:
         for deal in queue.held(db, rater_id):
             entry = queue.entry(db, pool.id, deal.item_id)
             if not (entry and deal.asks.keys() <= set(entry.asks)):
-                needing.release(db, saved, pool, [deal])
+                needs.release(db, saved, pool, [deal])

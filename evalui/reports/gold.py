@@ -62,7 +62,7 @@ def current(db: Db, now: Standing, choices: Choices = Choices()) -> GoldSet:
     def lacks_a_label(item_id: int) -> bool:
         return any(now.label(item_id, saved.versions[id_]).state == "waiting" for id_ in now.entries[item_id].asks)
 
-    for_people = sum(count for _, count, *_ in queue.totals(db, saved.pool))
+    for_people = sum(total.items for total in queue.totals(db, saved.pool))
     about = {
         "eval": saved.name,
         "note": saved.spec.note,

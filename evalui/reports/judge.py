@@ -112,7 +112,7 @@ def errors(db: Db, now: Standing) -> Counter[str]:
     found: Counter[str] = Counter()
     replies = list(judgements.of(db, now.saved.judge, judgements.unsure(db, now.saved.judge)))
     for opinions in verdicts.opinions(replies, now.saved).values():
-        reasons = {reason for value, reason in opinions.values() if value is None}
+        reasons = {opinion.reason for opinion in opinions.values() if opinion.value is None}
         found.update({"It said that it cannot tell." if r.startswith("Cannot tell") else r for r in reasons})
     latest = {(made.item_id, made.swapped): made.error for made in replies}
     failed = {item_id: error for (item_id, _), error in latest.items() if error}

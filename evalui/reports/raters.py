@@ -7,13 +7,14 @@ from statistics import median
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import replace
 
 from evalui.criteria import Criterion
 from evalui.criteria.pairwise import other_side
 from evalui.records import Estimate, fold, text_of, to_json
 from evalui.reports import tables
 from evalui.reports.standing import Standing
-from evalui.review import queue as needing
+from evalui.review import needs
 from evalui.stats.proportions import proportion, sign_test
 from evalui.store import Db, items, people, ratings
 from evalui.store.evals import Saved
@@ -100,7 +101,7 @@ def _standing_ratings(given: Iterable[Rating]) -> Iterable[Rating]:
     by_deal: dict[int, Rating] = {}
     for rating in given:
         if (first := by_deal.get(rating.deal.id)) and not first.skip:
-            rating = rating._replace(answers=rating.answers or first.answers, seconds=first.seconds)
+            rating = replace(rating, answers=rating.answers or first.answers, seconds=first.seconds)
         by_deal[rating.deal.id] = rating
     return by_deal.values()
 
@@ -146,7 +147,7 @@ def beside_others(db: Db, now: Standing) -> dict[str, pd.DataFrame]:
 
 def skipped_by_all(db: Db, now: Standing) -> list[tuple[Item, list[str]]]:
     """Items that nobody has answered and nobody is left to answer, each with the comments of those who skipped."""
-    active, column = set(needing.reviewers(db, now.saved.pool)), now.saved.spec.review.expertise
+    active, column = set(needs.reviewers(db, now.saved.pool)), now.saved.spec.review.expertise
     team = [rater for rater in people.raters(db, now.saved.pool) if rater.id in active]
     unanswered = [
         id_

@@ -169,7 +169,6 @@ def report(db: Db, saved: Saved) -> Report:
     rows = now.results[now.results.system_id.isin([system.id for system in now.current])]
     settled = rows.route[rows.verdict != "pending"].value_counts()
     totals = queue.totals(db, saved.pool)
-    items, still_open, disputed = (sum(row[column] for row in totals) for column in (1, 3, 4))  # type: ignore[misc]
     funnel = Funnel(
         cases=cases.count(db, now.saved.case_set),
         outputs=len(rows),
@@ -180,9 +179,9 @@ def report(db: Db, saved: Saved) -> Report:
         not_generated=int((rows.status == "waiting").sum()),
         failed_calls=int((rows.status == "error").sum()),
         judged=int((rows.judge.notna() | (rows.lane == "unsure")).sum()),
-        items=items,
-        items_open=still_open + queue.count_held_shut(db, saved.pool),
-        items_disputed=disputed,
+        items=sum(total.items for total in totals),
+        items_open=sum(total.open for total in totals) + queue.count_held_shut(db, saved.pool),
+        items_disputed=sum(total.disputed for total in totals),
     )
     scored = [score_of(db, now, system) for system in now.current]
     return Report(now, scored, scores.win_rates(db, now), funnel, judgements.exist(db, now.saved.judge))

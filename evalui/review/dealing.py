@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalui.records import fold
-from evalui.review import queue as needing
+from evalui.review import needs
 from evalui.review.showing import for_people
 from evalui.store import Db, items, people, queue, ratings
 from evalui.store.evals import Saved
@@ -48,7 +48,7 @@ class Dealer:
         held = queue.held(self.db, self.rater.id)
         # What they hold for their other job would stay with them for as long as this tab is open.
         for_other_job = [deal for deal in held if not self._is_for_this_job(deal)]
-        needing.release(self.db, self.saved, self.pool, for_other_job)
+        needs.release(self.db, self.saved, self.pool, for_other_job)
         holding = len(held) - len(for_other_job)
         if self.adjudicating:
             self._top_up_disputes(holding)
@@ -117,11 +117,11 @@ class Dealer:
         asks = self._panel_asks(item_id, idle) if self.pool.panel else self._asks(item_id)
         if asks:
             self._deal(item_id, asks)
-            needing.refresh_everywhere(self.db, self.saved, self.pool, item_id)
+            needs.refresh_everywhere(self.db, self.saved, self.pool, item_id)
         return bool(asks)
 
     def _asks(self, item_id: int) -> dict[int, str]:
-        found = needing.needs(self.db, self.saved, self.pool, item_id)
+        found = needs.of(self.db, self.saved, self.pool, item_id)
         return found.for_rater(self.saved, self.rater.id, found.open) if found else {}
 
     def _panel_asks(self, item_id: int, idle: bool) -> dict[int, str]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from evalui.criteria.pairwise import other_side
-from evalui.review import queue as needing
+from evalui.review import needs
 from evalui.review.dealing import Dealer
 from evalui.store import Db, evals, items, people, queue, ratings
 from evalui.store.evals import Saved
@@ -80,7 +80,7 @@ def exchange(
                 result.refused[submission.id] = refusal
         rater = people.rater(db, rater_id)
         if rater.role == "owner" and rater.done and not before.done:  # a first rating makes them one of the team
-            needing.team_changed(db, saved)
+            needs.team_changed(db, saved)
             pool = people.pool(db, pool.id)
         dealer = Dealer(db, saved, pool, rater, adjudicating)
         door = _door(saved, pool, rater)
@@ -111,7 +111,7 @@ def _take_back_expired(db: Db, saved: Saved) -> None:
     for rater_id in queue.expired(db, time.time()):
         pool = people.pool(db, people.rater(db, rater_id).pool_id)
         its_eval = saved if pool.eval_id == saved.id else evals.get(db, pool.eval_id)
-        needing.release(db, its_eval, pool, queue.held(db, rater_id))
+        needs.release(db, its_eval, pool, queue.held(db, rater_id))
         people.update_rater(db, rater_id, lease=None)
 
 
@@ -139,7 +139,7 @@ def _store(db: Db, saved: Saved, pool: Pool, rater: Rater, given: Submission) ->
     queue.set_state(db, deal.id, "skipped" if skip else "rated")
     if not skip and not was_rated and deal.purpose != "adjudication":
         people.count_done(db, rater.id)
-    needing.refresh_everywhere(db, saved, pool, deal.item_id)
+    needs.refresh_everywhere(db, saved, pool, deal.item_id)
 
 
 def _answers(db: Db, saved: Saved, deal: queue.Deal, given: Submission) -> dict[int, Any]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from evalui.criteria import Criterion
-from evalui.records import NOT_APPLICABLE
+from evalui.records import NOT_APPLICABLE, Compact
 from evalui.store.evals import Saved, Version
 from evalui.store.ratings import Rating
 
@@ -13,7 +13,7 @@ Meaning = tuple[str, int]  # a criterion's name, and the first of its versions t
 OFF_THE_RECORD = ("qualification", "attention", "rehearsal")
 
 
-class Vote(NamedTuple):
+class Vote(Compact):
     rater: int
     value: Any
     purpose: str
@@ -21,7 +21,7 @@ class Vote(NamedTuple):
     rating: Rating
 
 
-class Label(NamedTuple):
+class Label(Compact):
     state: Literal["waiting", "split", "settled"]
     value: Any = None
     how: str | None = None

@@ -3,8 +3,7 @@
 from typing import Literal
 
 from evalui.errors import EvaluiError
-from evalui.review import access, desk, showing, team
-from evalui.review import queue as needing
+from evalui.review import access, desk, needs, showing, team
 from evalui.spec import Panel
 from evalui.store import Db, evals, people, queue
 from evalui.store.evals import Saved
@@ -99,4 +98,4 @@ def withdraw(db: Db, saved: Saved, rater_id: int) -> None:
         touched = queue.items_of(db, rater_id)
         people.delete_rater(db, rater_id)
         for item_id in touched:
-            needing.refresh_everywhere(db, saved, pool, item_id)
+            needs.refresh_everywhere(db, saved, pool, item_id)

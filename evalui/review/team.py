@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from evalui.errors import EvaluiError
 from evalui.records import counted, fold
-from evalui.review import access
-from evalui.review import queue as needing
+from evalui.review import access, needs
 from evalui.store import Db, evals, items, people, queue
 from evalui.store.evals import Saved
 from evalui.store.people import Pass
@@ -51,8 +50,8 @@ def revoke(db: Db, saved: Saved, rater_id: int) -> None:
 
 
 def _reviewer_changed(db: Db, saved: Saved, rater_id: int) -> None:
-    needing.release(db, saved, people.pool(db, saved.pool), queue.held(db, rater_id))
-    needing.team_changed(db, saved)
+    needs.release(db, saved, people.pool(db, saved.pool), queue.held(db, rater_id))
+    needs.team_changed(db, saved)
 
 
 def exclude(db: Db, saved: Saved, rater_id: int, excluded: bool = True) -> None:
@@ -60,11 +59,11 @@ def exclude(db: Db, saved: Saved, rater_id: int, excluded: bool = True) -> None:
     with db.write():
         pool = people.pool(db, people.rater(db, rater_id).pool_id)
         people.update_rater(db, rater_id, excluded=excluded)
-        needing.release(db, saved, pool, queue.held(db, rater_id))
+        needs.release(db, saved, pool, queue.held(db, rater_id))
         for item_id in queue.items_of(db, rater_id):
-            needing.refresh_everywhere(db, saved, pool, item_id)
+            needs.refresh_everywhere(db, saved, pool, item_id)
         if not pool.panel:
-            needing.team_changed(db, saved)
+            needs.team_changed(db, saved)
 
 
 def owner(db: Db, saved: Saved) -> int:
@@ -91,7 +90,7 @@ def shortages(db: Db, saved: Saved) -> list[str]:
     found = []
     wanted = review.raters or (2 if review.overlap else 1)
     for tag, count, _, still_open, _ in queue.totals(db, saved.pool):
-        able = len(needing.reviewers(db, saved.pool, tag))
+        able = len(needs.reviewers(db, saved.pool, tag))
         if still_open and able < wanted and (tag or wanted > 1):
             which = f'The {count:,} items marked "{tag}" need' if tag else "Items need"
             who = f'reviewers tagged "{tag}"' if tag else "reviewers"

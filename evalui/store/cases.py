@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from msgspec import Struct
-
-from evalui.records import Case, from_json, to_json
+from evalui.records import Case, Compact, from_json, to_json
 from evalui.spec import System
 from evalui.store.db import Db
 from evalui.store.evals import block
@@ -39,7 +37,7 @@ class SystemVersion(NamedTuple):
         return self.spec.name if self.current else f"{self.spec.name}@{self.number}"
 
 
-class Output(Struct, gc=False):
+class Output(Compact):
     id: int
     slot: int
     repeat: int

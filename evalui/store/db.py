@@ -18,6 +18,8 @@ APPLICATION_ID = 0x65766C75
 SECONDS_TO_WAIT = 30
 Parameters = Sequence[Any] | Mapping[str, Any]
 
+# With secure_delete, what a panellist withdraws is overwritten and not only unlinked.
+_SETTINGS = "pragma foreign_keys = on; pragma synchronous = full; pragma secure_delete = on"
 _TROUBLES = {
     sqlite3.SQLITE_FULL: "cannot grow, as the disk is full. Free some space and try again; nothing stored is lost",
     sqlite3.SQLITE_IOERR: "cannot be read or written: the disk may be full or failing",
@@ -47,7 +49,7 @@ class Db:
                     raise EvaluiError(f"{self.path.name} is empty, not an evalui workspace.")
                 if version < len(schema.MIGRATIONS):
                     self._migrate()
-                self._connection.executescript("pragma foreign_keys = on; pragma synchronous = full")
+                self._connection.executescript(_SETTINGS)
         except BaseException:
             self.close()
             raise

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from evalui.records import Case, batched, from_json, to_json
+from evalui.records import Case, Compact, batched, from_json, to_json
 from evalui.store.db import Db
 
 
-class Item(NamedTuple):
+class Item(Compact):
     id: int
     case: Case
     inputs: list[str]  # columns of the case

@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
-from evalui.records import Reply, to_json
+from evalui.records import Compact, Reply, to_json
 from evalui.store.db import Db
 
 _answers = msgspec.json.Decoder(dict[int, tuple[Any, str]]).decode
 
 
-class Judgement(NamedTuple):
+class Judgement(Compact):
     item_id: int
     swapped: bool
     answers: dict[int, tuple[Any, str]]  # criterion id to (value, reason); the value is None where it gave no verdict
@@ -20,8 +20,8 @@ class Judgement(NamedTuple):
 
 
 def add(db: Db, judge_id: int, judgement: Judgement, reply: Reply) -> None:
-    item_id, swapped, answers, error = judgement
-    row = [judge_id, item_id, swapped, to_json(answers), reply.text, error, reply.cost, time.time()]
+    answers, now = to_json(judgement.answers), time.time()
+    row = [judge_id, judgement.item_id, judgement.swapped, answers, reply.text, judgement.error, reply.cost, now]
     db.run("insert into judgements values (null, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 

@@ -138,11 +138,6 @@ def delete_rater(db: Db, rater_id: int) -> None:
     db.run("delete from raters where id = ?", [rater_id])
 
 
-def leave_no_traces(db: Db) -> None:
-    """From now on, this connection writes zeros over what it deletes, and over the old copy of a row that it edits."""
-    db.run("pragma secure_delete = on")
-
-
 def empty_log(db: Db) -> bool:
     """Deleted rows linger in the write-ahead log. False if it is in use: to wait for it would hold raters up."""
     patience = db.value("pragma busy_timeout")

@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from msgspec import Struct
 from msgspec.structs import astuple
 
+from evalui.records import Compact
 from evalui.store import bulk, evals
 from evalui.store.db import Db
 
@@ -14,8 +14,8 @@ BATCH = 5000
 LAST_ID = 2**63 - 1
 
 
-class Result(Struct, gc=False):
-    """A row of `results`. Like the others here it is a Struct, the quickest kind of record to make a million of."""
+class Result(Compact):
+    """A row of `results`."""
 
     system_id: int
     position: int
@@ -34,14 +34,14 @@ class Result(Struct, gc=False):
     verdicts: str | None = None
 
 
-class Pair(Struct, gc=False):
+class Pair(Compact):
     position: int
     first: int
     second: int
     item_id: int | None
 
 
-class Want(Struct, gc=False):
+class Want(Compact):
     """An item, and what people are to do with it."""
 
     item_id: int

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from evalui.records import Compact
 from evalui.store.db import Db
 
 
@@ -18,7 +19,7 @@ class Entry(NamedTuple):
     expertise: str
 
 
-class Deal(NamedTuple):
+class Deal(Compact):
     id: int
     rater_id: int
     number: int
@@ -39,8 +40,18 @@ class Dealt(NamedTuple):
     asks: list[int]  # in the queue today
 
 
+class Totals(NamedTuple):
+    """Of the items for people that need one expertise."""
+
+    expertise: str
+    items: int
+    wanted: int  # ratings
+    open: int
+    disputed: int
+
+
 _ENTRY = ", ".join(Entry._fields)
-DEAL = ", ".join(f"deals.{name}" for name in Deal._fields)
+DEAL = ", ".join(f"deals.{name}" for name in Deal.__struct_fields__)
 # Lane 0, and then the rest from the rater's bookmark: one who is far ahead does not walk past all they have rated.
 _OPEN_TO = " union all ".join(
     f"""select lane, item_id from queue indexed by next_up
@@ -193,13 +204,13 @@ def copy_for_panel(db: Db, reviewers: int, panel: int, asks: list[list[int]], wa
     ).rowcount
 
 
-def totals(db: Db, pool_id: int) -> list[tuple[str, int, int, int, int]]:
-    """For each expertise: items for people, the ratings wanted on them, those open and those disputed."""
-    return db.all(
+def totals(db: Db, pool_id: int) -> list[Totals]:
+    rows = db.run(
         """select expertise, count(*), sum(wanted), sum(open), sum(disputed) from queue
            where pool_id = ? and asks != '[]' group by 1""",
         [pool_id],
     )
+    return list(map(Totals._make, rows))
 
 
 def deal(db: Db, deal_id: int) -> Deal | None:
@@ -237,6 +248,12 @@ def set_state(db: Db, deal_id: int, state: str) -> None:
 def has_dealt(db: Db, rater_id: int, item_id: int) -> bool:
     sql = "select 1 from deals indexed by deals_of_item where item_id = ? and rater_id = ? and state != 'lapsed'"
     return bool(db.value(sql, [item_id, rater_id]))
+
+
+def shown_the_votes(db: Db, item_id: int) -> list[int]:
+    """The leads who have had the item to adjudicate, and have let it go."""
+    sql = "select rater_id from deals where item_id = ? and purpose = 'adjudication' and state in ('lapsed', 'skipped')"
+    return db.column(sql, [item_id])
 
 
 def times_on_the_left(db: Db, rater_id: int, item_id: int) -> int:

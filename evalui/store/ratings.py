@@ -3,17 +3,19 @@
 import json
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
+from evalui.records import Compact, to_json
 from evalui.store.db import Db
+from evalui.store.evals import Saved, Version
 from evalui.store.queue import DEAL, Deal, as_deal
 
 _answers = msgspec.json.Decoder(dict[int, Any]).decode
 
 
-class Rating(NamedTuple):
+class Rating(Compact):
     deal: Deal
     answers: dict[int, Any]  # by criterion id
     comment: str
@@ -36,7 +38,8 @@ def _rating(row: Any) -> Rating:
 
 def add(db: Db, uid: str, rating: Rating) -> bool:
     """False if it is there already."""
-    values = [rating.deal.id, uid, json.dumps(rating.answers, ensure_ascii=False), *rating[2:6], time.time()]
+    answers = json.dumps(rating.answers, ensure_ascii=False)
+    values = [rating.deal.id, uid, answers, rating.comment, rating.flag, rating.skip, rating.seconds, time.time()]
     return bool(db.run("insert or ignore into ratings values (null, ?, ?, ?, ?, ?, ?, ?, ?)", values).rowcount)
 
 
@@ -124,3 +127,16 @@ def stamp(db: Db, eval_id: int) -> tuple[Any, ...]:
 def exists_on_item(db: Db, item_id: int, uid: str) -> bool:
     sql = "select 1 from deals join ratings on deal_id = deals.id where item_id = ? and uid = ?"
     return bool(db.value(sql, [item_id, uid]))
+
+
+def is_answered(db: Db, saved: Saved, version: Version) -> bool:
+    """Whether a rater, a panellist or a judge has answered the criterion in its present meaning."""
+    asked = "exists (select 1 from json_each(answers) where key in (select value from json_each(:ids)))"
+    sql = f"""select exists (
+                select 1 from pools cross join raters on pool_id = pools.id cross join deals on rater_id = raters.id
+                cross join ratings on deal_id = deals.id where eval_id = :eval and {asked}
+              ) or exists (
+                select 1 from judges cross join judgements on judge_id = judges.id where eval_id = :eval and {asked}
+              )"""
+    ids = [str(other.id) for other in saved.versions.values() if other.meaning == version.meaning]
+    return bool(db.value(sql, {"eval": saved.id, "ids": to_json(ids)}))

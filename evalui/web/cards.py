@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import asdict
+
 from evalui.criteria import Criterion
 from evalui.criteria.pairwise import other_side
 from evalui.records import Case, fingerprint, is_blank, text_of
@@ -88,7 +90,7 @@ def _dispute(db: Db, saved: Saved, deal: Deal) -> dict[str, Any]:
         rater = people.rater(db, rater_id).name
         votes.append({"rater": rater, "answers": answers, "comment": rating.comment, "flag": rating.flag})
     opinions = verdicts.opinions(judgements.of(db, saved.judge, [deal.item_id]), saved).get(deal.item_id, {})
-    judge = {name: opinions[meaning]._asdict() for meaning, name in names.items() if meaning in opinions}
+    judge = {name: asdict(opinions[meaning]) for meaning, name in names.items() if meaning in opinions}
     return {"votes": votes, "judge": judge}
 
 

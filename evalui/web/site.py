@@ -102,7 +102,6 @@ class Site:
         """This thread's connection. On the event loop it is only for reads, which never wait."""
         if not hasattr(self._local, "db"):
             self._local.db = Db(self.path)
-            people.leave_no_traces(self._local.db)
         db: Db = self._local.db
         return db
 

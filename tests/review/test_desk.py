@@ -5,8 +5,7 @@ import pytest
 from evalui.reports import gold
 from evalui.reports.report import report
 from evalui.reports.standing import standing
-from evalui.review import access, panels, team
-from evalui.review import queue as needing
+from evalui.review import access, needs, panels, team
 from evalui.review.desk import Submission
 from evalui.store import people
 from tests.harness import CLARITY, CORRECT, Rater, answers
@@ -92,7 +91,7 @@ def test_a_fault_in_the_server_is_no_refusal_so_the_screen_keeps_the_rating(proj
     rater = start(project, 1).rater("a")
     sent = Submission("id", rater.sync().held[0].id, PASS)
     with monkeypatch.context() as patch, pytest.raises(ValueError, match="a bug"):
-        patch.setattr(needing, "refresh", lambda *_: int("a bug"))
+        patch.setattr(needs, "refresh", lambda *_: int("a bug"))
         rater.sync(sent)
     assert not rated(project)
     assert rater.sync(sent).saved == ["id"]
@@ -142,6 +141,15 @@ def test_splits_and_flags_go_to_a_lead_whose_word_stands(project):
     assert not first.sync(adjudicating=True).held
     assert {item.case.key for item in lead.rate(FAIL, adjudicating=True)} == {"c0", "c1"}
     assert labels(project) == [("fail", "adjudication"), ("fail", "adjudication"), ("pass", "majority")]
+
+
+def test_a_lead_who_has_seen_the_votes_is_not_asked_for_one(project):
+    first, lead = start(project, 1, raters=2).rater("a"), project.rater("lead", lead=True)
+    first.submit(first.sync().held[0], PASS, flag=True)
+    assert lead.sync(adjudicating=True).held
+    assert not lead.sync().held
+    assert len(lead.rate(FAIL, adjudicating=True)) == 1
+    assert labels(project) == [("fail", "adjudication")]
 
 
 def test_a_skip_passes_the_item_on(project):

@@ -11,8 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from evalui.reports import tables
 from evalui.reports.standing import standing
-from evalui.review import queue as needing
-from evalui.review import team
+from evalui.review import needs, team
 from evalui.store import people, queue
 from tests.harness import CLARITY, CORRECT, Project, answers
 
@@ -102,7 +101,7 @@ class Queue(RuleBasedStateMachine):
     def the_rows_of_the_queue_are_what_a_fresh_count_gives(self):
         before, saved = self.db.all("select * from queue"), self.project.saved
         for item_id in queue.items(self.db, saved.pool):
-            needing.refresh(self.db, saved, people.pool(self.db, saved.pool), item_id)
+            needs.refresh(self.db, saved, people.pool(self.db, saved.pool), item_id)
 
         def plain(rows):
             return [(*row[:-1], set(row[-1].split(",")) - {""}) for row in rows]

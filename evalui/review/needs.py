@@ -26,7 +26,7 @@ class Needs:
         return {id_: why for id_, why in criteria.items() if rater not in votes.get(saved.versions[id_].meaning, ())}
 
 
-def needs(db: Db, saved: Saved, pool: Pool, item_id: int) -> Needs | None:
+def of(db: Db, saved: Saved, pool: Pool, item_id: int) -> Needs | None:
     """What the item needs from the reviewers, or None if it is not in their queue."""
     entry = queue.entry(db, pool.id, item_id)
     if entry is None:
@@ -58,6 +58,8 @@ def needs(db: Db, saved: Saved, pool: Pool, item_id: int) -> Needs | None:
     tie_unbreakable = "tie_break" in found.open.values() and _nobody_left(db, saved, pool, found)
     if entry.asks and (tally.flagged or referred or tie_unbreakable):
         found.disputed = True
+    if found.disputed:  # their vote would not be independent, and they can still adjudicate
+        found.busy.update(queue.shown_the_votes(db, item_id))
     return found
 
 
@@ -70,7 +72,7 @@ def _nobody_left(db: Db, saved: Saved, pool: Pool, found: Needs) -> bool:
 def refresh(db: Db, saved: Saved, pool: Pool, item_id: int) -> None:
     if pool.panel:
         queue.recount_for_panel(db, pool.id, item_id)
-    elif found := needs(db, saved, pool, item_id):
+    elif found := of(db, saved, pool, item_id):
         # An open item is offered only to those who can take a free place: dealing would stop at it for anyone else.
         unmet = found.open or found.held
         barred = found.busy | {rater for rater in found.tally.latest if not found.for_rater(saved, rater, unmet)}
