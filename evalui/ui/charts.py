@@ -19,14 +19,7 @@ TINTS = {"code": BLUE, "judge": "#9a7be0", "waiting": "#e3a53a", "people": GREEN
 MOST_DRAWN = 30  # rows of a heat map
 DOT = {"type": "circle", "color": BLUE, "opacity": 1, "size": 130}
 BAND = {"type": "rule", "color": BLUE, "opacity": 0.45, "size": 8}
-LEGEND = {
-    "orient": "bottom",
-    "labelFontSize": 14,
-    "labelColor": INK,
-    "labelLimit": 0,
-    "offset": 8,
-    "columns": {"expr": "max(1, floor(width / 190))"},
-}
+LEGEND = {"orient": "bottom", "labelFontSize": 14, "labelColor": INK, "labelLimit": 0, "offset": 4}
 
 
 def _draw(rows: list[dict[str, Any]], spec: Spec, alt: str, height: int | None = None) -> None:
@@ -122,10 +115,12 @@ def shares(bars: Mapping[str, Sequence[int]], parts: Sequence[str], palette: Pal
         for place, count in enumerate(counts)
     ]
     colours = {"domain": list(parts), "scheme" if isinstance(palette, str) else "range": palette}
+    entry_width = 30 + 7 * max(map(len, parts))
+    legend = LEGEND | {"columns": {"expr": f"max(1, floor(width / {entry_width}))"}}
     encoding = {
         "x": _measured("count", stack="normalize", axis=None),
         "y": _named("bar", list(bars), labels=any(bars)),
-        "color": {"field": "part", "type": "ordinal", "title": None, "scale": colours, "legend": LEGEND},
+        "color": {"field": "part", "type": "ordinal", "title": None, "scale": colours, "legend": legend},
         "order": {"field": "place"},
         "tooltip": [{"field": "part", "title": " "}, _measured("count", title="n")],
     }

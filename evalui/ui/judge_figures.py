@@ -21,10 +21,12 @@ def headline(found: JudgeAgreement) -> None:
     st.markdown(kit.plain(found.summary))
     equal, beyond_chance = st.columns(2, gap="medium")
     with equal:
-        # Where no item has two raters, a person's answer is the label, and this is the summary's own figure.
-        with_person = found.match if found.between_people.value is None else found.with_person
-        figures = {"Judge and a person": with_person, "Two people": found.between_people}
-        charts.intervals(figures, "How often they give the same answer")
+        title = "How often they give the same answer"
+        if found.between_people.value is None:  # then a person's answer is the label, and this is the summary's figure
+            with_person = found.match
+        else:
+            with_person, title = found.with_person, f"{title}, rating by rating, on items that two people rated"
+        charts.intervals({"Judge and a person": with_person, "Two people": found.between_people}, title)
     with beyond_chance:
         figures = {"Judge and a person": found.kappa, "Two people": found.people_alpha}
         charts.intervals(figures, "Agreement beyond chance (kappa, alpha)", ".2f")

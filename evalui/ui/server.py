@@ -8,7 +8,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -87,7 +87,8 @@ def _answer_without_delay() -> None:
     connect = HttpToolsProtocol.connection_made
 
     def connection_made(self: HttpToolsProtocol, transport: asyncio.Transport) -> None:
-        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with suppress(OSError):  # closed already, or not TCP
+            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connect(self, transport)
 
     HttpToolsProtocol.connection_made = connection_made  # type: ignore[method-assign]

@@ -50,11 +50,16 @@ def show(db: Db, saved: Saved | None) -> None:
 
 
 def _uploaded() -> Agreement | None:
-    st.caption("The file has the columns item, rater and value, or an item column and one column for each rater.")
-    file = st.file_uploader("Ratings file", list(READ_SUFFIXES), label_visibility="collapsed")
+    label = "Drop a ratings file: the columns item, rater and value, or an item column and one column for each rater"
+    file = st.file_uploader(label, list(READ_SUFFIXES))
     with st.container(horizontal=True):
         level = st.selectbox(
-            "Level", ["nominal", "ordinal", "interval"], None, placeholder="From the values", width=200
+            "Level",
+            ["nominal", "ordinal", "interval"],
+            index=None,
+            placeholder="From the values",
+            help="Nominal answers have no order, ordinal ones have an order, and interval ones are measurements.",
+            width=200,
         )
         order = st.text_input("Order of a scale, from the lowest", placeholder="bad, fair, good", width=300)
     return _measure(file, file.file_id, level, order.strip() or None) if file else None

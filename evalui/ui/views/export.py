@@ -92,8 +92,9 @@ def _contents(about: dict[str, Any]) -> None:
         ("Left out: disputed", about["disputed"], "Split or flagged, and waiting for a tie-break or a lead."),
         ("Waiting for people" if machine else "Left out: waiting", about["waiting"], "They need more ratings."),
     ]
-    for column, (label, count, tip) in zip(st.columns(len(counts)), counts, strict=True):
-        column.metric(label, f"{count:,}", help=tip, border=True)
+    with st.container(horizontal=True):
+        for label, count, tip in counts:
+            st.metric(label, f"{count:,}", help=tip, border=True)
     if about["incomplete"]:
         st.warning(f"Records that lack a label, as a criterion is still being asked: {about['incomplete']:,}.")
     if about["simulated"]:

@@ -32,6 +32,8 @@ def show(db: Db, saved: Saved | None) -> None:
         uploads.table([example, {"question": "Do you ship to Chile?", "answer": "We do not."}], width="content")
         if saved:
             kit.next_step(f'Or go on with "{saved.name}"', "overview")
+        else:
+            st.caption("No file at hand? Stop the server and run `evalui demo`, which has two evals to look around in.")
         return
     with kit.explaining(st.container()):  # the foot of the page may be out of sight
         if bundle := uploads.exported(upload):

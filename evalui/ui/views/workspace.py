@@ -35,12 +35,13 @@ def show(db: Db, saved: Saved | None) -> None:
 
 def _row(db: Db, saved: Saved, is_open: bool) -> None:
     name, key = saved.name, f"eval {saved.id}"
-    with st.container(horizontal=True, vertical_alignment="center", key=f"eval-{saved.id}"):
-        state = " :gray-badge[Archived]" if saved.archived else ""
-        if is_open:
-            state = " :blue-badge[Current]"
-        holds = f"{counted(cases.count(db, saved.case_set), 'case')}, {counted(len(saved.spec.systems), 'system')}"
-        st.markdown(f"{kit.plain(name)}{state}  \n:gray[:small[{holds}]]", width="stretch")
+    state = " :gray-badge[Archived]" if saved.archived else ""
+    if is_open:
+        state = " :blue-badge[Current]"
+    holds = f"{counted(cases.count(db, saved.case_set), 'case')}, {counted(len(saved.spec.systems), 'system')}"
+    title, buttons = st.columns(2, vertical_alignment="center")
+    title.markdown(f"{kit.plain(name)}{state}  \n:gray[:small[{holds}]]")
+    with buttons.container(horizontal=True, horizontal_alignment="right", gap="xsmall", key=f"eval-{saved.id}"):
         opening = not (is_open or saved.archived) and st.button("Open", key=f"{key} open")
         with st.popover("Duplicate", key=f"{key} copying {len(evals.names(db))}"):
             st.caption("The same set-up, cases and imported outputs, with no ratings and nothing generated.")
