@@ -28,7 +28,7 @@ CLICK = f"""async (link, awaited) => {{
 
 
 def check(page: Page) -> None:
-    for fault in page.locator("[data-testid=stException]").all_inner_texts():
+    for fault in page.locator(".st-key-crash").all_inner_texts():
         raise RuntimeError(f"The page failed: {fault}")
 
 

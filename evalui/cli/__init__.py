@@ -1,5 +1,6 @@
 """The `evalui` command. Each command imports what it needs when it runs, so that the others start quickly."""
 
+import atexit
 import gc
 import io
 import sys
@@ -28,8 +29,12 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="evalui")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Grade model outputs with code, a judge and people. Start with `evalui demo`."""
+    # Python ends by searching all of pandas for garbage. Only a server needs that, to close its threads' connections.
+    if ctx.invoked_subcommand not in ("serve", "demo"):
+        atexit.register(gc.freeze)
 
 
 for module in (serving, grading, files):

@@ -130,7 +130,7 @@ def _field(cell: Any) -> str:
     if cell is None:
         return ""
     text = cell if type(cell) is str else text_of(cell)
-    if _needs_guard(text):
+    if not text[:1].isalnum() and _needs_guard(text):
         text = f"'{text}"
     if "," in text or "\n" in text or '"' in text or ";" in text or "\t" in text or "\r" in text or "|" in text:
         return '"' + text.replace('"', '""') + '"'

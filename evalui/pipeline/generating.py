@@ -34,9 +34,10 @@ class Generation:
         return sum(1 for _ in self._unfilled())
 
     def calls(self) -> Iterator[Call]:
-        for finder, (placed, repeat, inputs, _) in self._unfilled():
+        for finder, slot in self._unfilled():
             assert finder.prompt
-            yield Call([finder.system.id, placed.slot, repeat, inputs, placed.id], finder.prompt.request(placed.case))
+            ticket = [finder.system.id, slot.placed.slot, slot.repeat, slot.inputs, slot.placed.id]
+            yield Call(ticket, finder.prompt.request(slot.placed.case))
 
     def store(self, replies: list[tuple[Any, Reply]]) -> None:
         self._writer = self._writer or staging.Writer(self.db, self.saved.id)

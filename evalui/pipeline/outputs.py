@@ -1,16 +1,15 @@
 """Which stored output is today's answer of a system to a case."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from evalui.llm.prompts import Prompt
-from evalui.records import Case, fingerprint
+from evalui.records import Case, Compact, fingerprint
 from evalui.store import Db, cases
 from evalui.store.cases import Output, Placed, SystemVersion
 from evalui.store.evals import Saved
 
 
-class Slot(NamedTuple):
+class Slot(Compact):
     """A place for an output: one repeat of one case."""
 
     placed: Placed

@@ -61,12 +61,13 @@ class Router:
     def _route_outputs(self, system: SystemVersion, slots: list[Slot]) -> None:
         holdout = self.saved.spec.holdout
         for_review: list[tuple[Placed, Output, Result, Identity]] = []
-        for placed, repeat, _, output in slots:
+        for slot in slots:
+            placed, output = slot.placed, slot.output
             if output is None and (system.spec.partial or not system.current):
                 continue
             held_out = bool(holdout and holdout.holds(placed.case))
             result = Result(
-                system.id, placed.position, repeat, placed.id, output.id if output else None, held_out=held_out
+                system.id, placed.position, slot.repeat, placed.id, output.id if output else None, held_out=held_out
             )
             self.part.results.append(result)
             if output and output.text_id:
@@ -92,9 +93,9 @@ class Router:
         """Each two of today's systems, by their first outputs. Equal texts are a tie, and no item."""
         answers: dict[int, list[tuple[Output, SystemVersion]]] = {placed.position: [] for placed in chunk}
         for system, its_slots in slots:
-            for placed, repeat, _, output in its_slots:
-                if system.current and repeat == 0 and output and output.text_id:
-                    answers[placed.position].append((output, system))
+            for slot in its_slots:
+                if system.current and slot.repeat == 0 and slot.output and slot.output.text_id:
+                    answers[slot.placed.position].append((slot.output, system))
         differing = []
         for placed in chunk:
             in_order = sorted(answers[placed.position], key=lambda answer: answer[0].digest)

@@ -7,7 +7,6 @@ from evalui.pipeline import expected, known
 from evalui.pipeline.importing import Progress, quietly
 from evalui.pipeline.outputs import in_play
 from evalui.pipeline.router import Router
-from evalui.pipeline.router import further_columns as further_columns
 from evalui.review import needs
 from evalui.store import Db, cases, evals, people, plans, queue
 from evalui.store.db import Busy

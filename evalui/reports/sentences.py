@@ -6,17 +6,23 @@ from evalui.records import Estimate, counted
 from evalui.reports.report import Report, Score
 from evalui.reports.scores import Mean, WinRate
 
-NAMED = 3  # systems in the opening sentence
+NAMED = 3  # systems or pairs in the opening
 
 
 def real_score(report: Report) -> str:
-    """By pass rates. Where the eval has none, by its first win rate or scale."""
+    """By pass rates. Where the eval has none, by its win rates or its first scale."""
     if not report.scores:
         return "There is no system to score yet."
     if rates := _ranked({found.system.title: found.pass_rate for found in report.scores}, "passes", ".1%"):
         return f"{rates}."
-    if win := next((win for win in report.win_rates if win.rate.value is not None), None):
-        return f"On {win.criterion}, {win.a} wins {win.rate.text()} of the time against {win.b}{_caveat(win.by)}."
+    if wins := [win for win in report.win_rates if win.rate.value is not None]:
+        lines = [
+            f"On {win.criterion}, {win.a} wins {win.rate.text()} of the time against {win.b}{_caveat(win.by)}."
+            for win in wins[:NAMED]
+        ]
+        if more := len(wins) - len(lines):
+            lines.append(f"See below for {counted(more, 'other win rate')}.")
+        return "\n".join(lines)
     for mean, by_system in means(report):
         if ranked := _ranked(by_system, "averages", ".2f"):
             by = report.standing.saved.spec.criterion(mean.criterion).by

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from evalui.checks.base import ANSWER_COLUMNS
-from evalui.records import INPUT_COLUMNS, Case, fingerprint, fold
+from evalui.records import INPUT_COLUMNS, Case, Compact, fingerprint, fold
 from evalui.store.evals import Saved, Version
 
 _LOW_BITS = 2**32 - 1
 
 
-class View(NamedTuple):
+class View(Compact):
     """A case as raters see it."""
 
     shown: str  # [input columns, expected columns], as JSON

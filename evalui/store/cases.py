@@ -14,7 +14,7 @@ CHUNK = 1000
 _PLACED = "select position, number, id, slot, key, fields from case_rows join cases on id = case_id where case_set = ?"
 
 
-class Placed(NamedTuple):
+class Placed(Compact):
     """A case in today's order."""
 
     position: int

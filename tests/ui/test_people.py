@@ -84,8 +84,9 @@ def choose(page, label, option):
 
 def download(page, name):
     settled(page)
+    press(page, name)
     with page.expect_download() as started:
-        press(page, name)
+        page.get_by_test_id("stDownloadButton").get_by_role("button").click()
     return started.value.path()
 
 
@@ -231,7 +232,7 @@ def test_gold_is_frozen_and_downloaded_and_a_refusal_gives_its_reason(served, pa
     press(page, "Freeze")
     expect(page.get_by_text("Froze 2 records")).to_be_visible()
     expect(page.get_by_text("This version never changes")).to_be_visible()
-    written = download(page, "Download the gold set").read_bytes()
+    written = download(page, "Export the gold set").read_bytes()
     assert hashlib.sha256(written).hexdigest() == gold.frozen(project.db, project.saved.id)[0].hash
     assert [json.loads(line)["id"] for line in written.splitlines()] == ["c0", "long"]
     expect(page.get_by_text("Left out: 1 disputed".replace(":", ":\u2060"))).to_be_visible()
@@ -239,11 +240,11 @@ def test_gold_is_frozen_and_downloaded_and_a_refusal_gives_its_reason(served, pa
     page.get_by_text("Excel", exact=True).click()
     expect(page.get_by_text("Wrote 2 rows")).to_have_count(0)
     settled(page)
-    press(page, "Download the gold set")
+    press(page, "Export the gold set")
     expect(page.get_by_text("32,767 characters")).to_be_visible()
     page.get_by_text("Dataset folder").click()
     expect(page.get_by_text("Excel", exact=True)).to_be_disabled()
-    with zipfile.ZipFile(download(page, "Download the gold set")) as folder:
+    with zipfile.ZipFile(download(page, "Export the gold set")) as folder:
         assert b"Version v1" in folder.read("README.md")
 
     choose(page, "Version", "As it stands now")
@@ -259,8 +260,8 @@ def test_gold_is_frozen_and_downloaded_and_a_refusal_gives_its_reason(served, pa
     expect(page.get_by_text("1 added, 0 changed, 0 removed")).to_be_visible()
     page.get_by_role("tab", name="Ratings, results and report").click()
     expect(page.get_by_text("With inputs and outputs")).to_be_visible()
-    assert download(page, "Download the ratings").read_text(encoding="utf-8-sig").count(",human,") == 7
-    assert b"<html" in download(page, "Download the report").read_bytes()
+    assert download(page, "Export the ratings").read_text(encoding="utf-8-sig").count(",human,") == 7
+    assert b"<html" in download(page, "Export the report").read_bytes()
 
 
 def test_intake_questions_as_people_type_them():

@@ -15,7 +15,7 @@ from evalui.pipeline.layouts import Layout
 from evalui.pipeline.outputs import Finder
 from evalui.pipeline.sources import Source
 from evalui.records import Row
-from evalui.store import answered, cases, evals, ratings, runs
+from evalui.store import cases, evals, ratings, runs
 from tests.fake_model import FakeModel, prompt_of
 from tests.harness import CLARITY, CORRECT, Project, Server, answers, cli, write_jsonl
 
@@ -119,7 +119,7 @@ def test_a_criterion_is_answered_only_in_its_present_meaning(project):
     project.run(answers(2), rubric=[CORRECT]).rater("Ann").rate({"correct": "pass"}, most=1)
     for question, reworded, expected in (("Right?", ["correct"], True), ("Safe?", [], False)):
         saved = project.run(rubric=[CORRECT | {"question": question}, CLARITY], reworded=reworded).saved
-        assert [answered.exists(project.db, saved, version) for version in saved.rubric] == [expected, False]
+        assert [ratings.is_answered(project.db, saved, version) for version in saved.rubric] == [expected, False]
 
 
 def _form(model, given):
@@ -315,8 +315,9 @@ def test_an_eval_is_downloaded_archived_and_deleted(owner, site, tmp_path):
     systems, checks = [{"name": "live", "outputs": "live.jsonl"}], [{"type": "exact"}]
     site.run([{"id": "c0", "input": "q", "expected": "yes"}], systems=systems, checks=checks)
     owner.open("workspace")
+    owner.press("Eval file with its data")
     with owner.page.expect_download() as download:
-        owner.press("Eval file with its data")
+        owner.page.get_by_test_id("stDownloadButton").get_by_role("button").click()
     with zipfile.ZipFile(download.value.path()) as packed:
         packed.extractall(tmp_path)
     assert json.loads(cli("run", "eval.toml", "--json", cwd=tmp_path).stdout)["systems"][0]["passed"] == 1

@@ -77,8 +77,9 @@ def use_everything(browser, project, owner_link, base):
         rate()
 
         page.goto(f"{base}/workspace/")
+        page.get_by_role("button", name="Make a backup").click()
         with page.expect_download() as download:
-            page.get_by_role("button", name="Backup").click()
+            page.get_by_test_id("stDownloadButton").get_by_role("button").click()
         assert len(Workspace(shutil.copy(download.value.path(), project.folder / "copy.db")).ratings()) == 1
 
         page.goto(f"{base}/new")

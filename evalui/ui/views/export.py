@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from evalui.formats import WRITE_SUFFIXES
 from evalui.records import counted, to_json
 from evalui.reports import exports, gold, html, outputs, report, tables
 from evalui.reports.standing import standing
@@ -16,7 +17,8 @@ from evalui.store import gold as stored
 from evalui.store.evals import Saved
 from evalui.ui import downloading, kit
 
-FORMATS = {"JSONL": ".jsonl", "CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet", "JSON": ".json", "TSV": ".tsv"}
+FORMAT_NAMES = {".xlsx": "Excel", ".parquet": "Parquet"}
+FORMATS = {FORMAT_NAMES.get(suffix, suffix[1:].upper()): suffix for suffix in WRITE_SUFFIXES}
 SHAPES = {
     "records": ("Records", "One for each item: its text, its labels, the votes and how each was settled."),
     "cases": ("Cases", "Inputs with the answers that people wrote or passed: tomorrow's regression test."),
@@ -72,7 +74,7 @@ def _gold(db: Db, saved: Saved) -> None:
         if version:
             name += f"-{version.name}"
         write = partial(_write_gold, db, saved, shape, version, choices)
-        downloading.button(db, "Download the gold set", name + suffix, write, primary=True)
+        downloading.button(db, "Export the gold set", name + suffix, write, primary=True)
         if version:
             st.caption("This version never changes. The SHA-256 of its records as JSONL is:")
             st.code(version.hash, language=None, wrap_lines=True)
@@ -192,7 +194,7 @@ def _tables(db: Db, saved: Saved) -> None:
         text = st.checkbox("With inputs and outputs", key=f"text-{saved.id}")
         downloading.button(
             db,
-            "Download the ratings",
+            "Export the ratings",
             f"{saved.name}-ratings{suffix}",
             lambda path: tables.ratings_table(db, saved, text=text).write(path),
         )
@@ -201,14 +203,14 @@ def _tables(db: Db, saved: Saved) -> None:
         st.caption("One row for each output, in the cases' order, with its verdict, who gave it and why.")
         downloading.button(
             db,
-            "Download the results",
+            "Export the results",
             f"{saved.name}-results{suffix}",
             lambda path: outputs.results_table(db, standing(db, saved)).write(path),
         )
     with page:
         st.markdown("**Report**")
         st.caption("The scores and their intervals as one HTML page, for someone who does not have evalui.")
-        downloading.button(db, "Download the report", f"{saved.name}-report.html", partial(_write_report, db, saved))
+        downloading.button(db, "Export the report", f"{saved.name}-report.html", partial(_write_report, db, saved))
 
 
 def _write_report(db: Db, saved: Saved, path: Path) -> None:

@@ -1,7 +1,5 @@
 """Where the eval stands, and what to do next."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from evalui.pipeline import running
@@ -68,20 +66,10 @@ def _only_pairs(made: Report) -> bool:
     return bool(made.win_rates) and not scored and all(c.on_pairs for c in made.standing.saved.spec.rubric)
 
 
-def _real_score(made: Report) -> str:
-    """Where win rates are all that there is, each pair of systems gets a sentence."""
-    wins = [win for win in made.win_rates if win.rate.value is not None]
-    if not wins or any(found.pass_rate.value is not None for found in made.scores):
-        return "There is no win rate yet." if _only_pairs(made) else sentences.real_score(made)
-    lines = [sentences.real_score(replace(made, win_rates=[win])) for win in wins[: sentences.NAMED]]
-    if more := len(wins) - len(lines):
-        lines.append(f"See below for {counted(more, 'other win rate')}.")
-    return "\n".join(lines)
-
-
 def _headline(made: Report) -> None:
     kit.section("What is the real score?")
-    reading.answer(_real_score(made))
+    unrated = _only_pairs(made) and all(win.rate.value is None for win in made.win_rates)
+    reading.answer("There is no win rate yet." if unrated else sentences.real_score(made))
     rated = [found for found in made.scores if found.pass_rate.value is not None]
     if failed := sum(found.counts["errors"] for found in rated):
         st.warning(f"This is not final: {counted(failed, 'call')} failed, and a failed call counts as not passing.")

@@ -8,12 +8,12 @@ import streamlit as st
 
 from evalui.criteria import CRITERION_TYPES, Criterion, starters
 from evalui.errors import EvaluiError
-from evalui.pipeline import routing
+from evalui.pipeline import router
 from evalui.pipeline.outputs import Finder, in_play
 from evalui.records import fingerprint, from_json
 from evalui.review import showing
 from evalui.spec import Eval, Review
-from evalui.store import Db, answered, cases
+from evalui.store import Db, cases, ratings
 from evalui.store.evals import Saved
 from evalui.store.items import Item
 from evalui.ui import editing, examples, forms, kit, screen, uploads
@@ -38,7 +38,7 @@ def _criteria(db: Db, saved: Saved) -> None:
     rubric, shown = saved.spec.to_dict().get("rubric", []), list[Criterion](saved.spec.rubric)
     place = editing.choose("a criterion", rubric, [part["name"] for part in rubric], f"criteria {saved.id}")
     version = None if place.is_new else saved.rubric[place.index]
-    in_use = version is not None and answered.exists(db, saved, version)
+    in_use = version is not None and ratings.is_answered(db, saved, version)
     known = saved.spec.known + (saved.spec.judge.examples if saved.spec.judge else [])
     named = in_use or any(place.given.get("name") in example.answers for example in known if not place.is_new)
     left, right = st.columns([27, 73])  # on a laptop, just wide enough for the screen's desktop layout
@@ -166,7 +166,7 @@ def _preview(db: Db, saved: Saved, spec: Eval, rubric: Sequence[Criterion], abou
     slots = [slot for finder in finders for slot in finder.slots(first, with_text=True)]
     texts = [slot.output.text for slot in slots if slot.output and slot.output.text_id]
     texts = [*texts, "An output will stand here.", "Another system's output will stand here."][: outputs_for(about)]
-    inputs, expected = from_json(showing.view(first[0].case, tuple(routing.further_columns(saved, finders))).shown)
+    inputs, expected = from_json(showing.view(first[0].case, tuple(router.further_columns(saved, finders))).shown)
     face = cards.face(Item(0, first[0].case, inputs, expected, texts, None, None, None), asked)
     setup = cards.rendered(cards.setup(spec, "preview", None, None))
     st.caption("What raters will see")

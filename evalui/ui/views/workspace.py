@@ -30,7 +30,7 @@ def show(db: Db, saved: Saved | None) -> None:
     if every:
         kit.section("Backup")
         st.caption("A copy of the whole workspace. To restore it, serve the copy. Keep it as private as the workspace.")
-        downloading.button(db, "Download a backup", f"{db.path.stem}-backup.db", db.backup)
+        downloading.button(db, "Make a backup", f"{db.path.stem}-backup.db", db.backup)
 
 
 def _row(db: Db, saved: Saved, is_open: bool) -> None:
