@@ -14,9 +14,10 @@ from pathlib import Path
 import tomli_w
 
 from evalui.pipeline import running
+from evalui.pipeline.outputs import Finder
 from evalui.review import desk, panels, team
 from evalui.spec import Panel
-from evalui.store import Db, evals, items
+from evalui.store import Db, cases, evals, items
 from evalui.workspace import run_file
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +35,16 @@ def write_jsonl(path, rows):
 def answers(count, **more):
     """Cases with an output each."""
     return [{"id": f"c{n}", "input": f"Question {n}", "output": f"Answer {n}", **more} for n in range(count)]
+
+
+def stored_outputs(db, saved):
+    """Each current system's texts, in the cases' order."""
+    placed = list(cases.each(db, saved.case_set))
+    return {
+        system.title: [slot.output and slot.output.text for slot in Finder(db, system).slots(placed, with_text=True)]
+        for system in cases.systems(db, saved.id)
+        if system.current
+    }
 
 
 class Project:

@@ -9,7 +9,7 @@ from evalui.criteria.pairwise import other_side
 from evalui.errors import FileError
 from evalui.formats.tools import Bundle, ImportedRating
 from evalui.formats.tools.bundle import CORRECT
-from evalui.pipeline import applying, layouts, routing
+from evalui.pipeline import applying, arranging, layouts, routing
 from evalui.pipeline.importing import Changes, Progress, quietly
 from evalui.pipeline.sources import Source
 from evalui.records import batched, counted, fingerprint, text_of
@@ -55,7 +55,7 @@ def bring_in_table(db: Db, source: Source, name: str, progress: Progress = quiet
     if not (layout.inputs or layout.outputs):
         cause = f'no column looks like an input or an output. Name one "input" or "output". It has: {columns}'
         raise FileError(source.name, [cause])
-    given, sources = layouts.arrange(source, layout, given)
+    given, sources = arranging.arrange(source, layout, given)
     saved, notes = applying.apply(db, specs.parse(given, source.name), sources, overwrite=True, progress=progress)
     return routing.route(db, saved.id, progress=progress), [layout.told, *notes]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalui.records import Estimate, counted
-from evalui.reports.report import Report, Score
+from evalui.reports.report import Funnel, Report, Score
 from evalui.reports.scores import Mean, WinRate
 
 NAMED = 3  # systems or pairs in the opening
@@ -52,6 +52,10 @@ def stages(report: Report) -> dict[str, int]:
     funnel = report.funnel
     if funnel.items and not (funnel.outputs and report.standing.has_gates):
         return {"Items done": funnel.items - funnel.items_open, "Items waiting for people": funnel.items_open}
+    return by_route(funnel) if funnel.outputs else {}
+
+
+def by_route(funnel: Funnel) -> dict[str, int]:
     parts = {
         "Settled by code": funnel.by_code,
         "Settled by the judge": funnel.by_judge,
@@ -60,7 +64,7 @@ def stages(report: Report) -> dict[str, int]:
     }
     rare = {"Not generated": funnel.not_generated, "Failed calls": funnel.failed_calls}
     rare["Missing or not graded"] = funnel.outputs - sum(parts.values()) - sum(rare.values())
-    return parts | {name: count for name, count in rare.items() if count} if funnel.outputs else {}
+    return parts | {name: count for name, count in rare.items() if count}
 
 
 def _unsettled(found: Score) -> dict[str, int]:

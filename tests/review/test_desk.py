@@ -7,7 +7,7 @@ from evalui.reports.report import report
 from evalui.reports.standing import standing
 from evalui.review import access, needs, panels, team
 from evalui.review.desk import Submission
-from evalui.store import people
+from evalui.store import people, ratings
 from tests.harness import CLARITY, CORRECT, Rater, answers
 
 PASS, FAIL = {"correct": "pass"}, {"correct": "fail"}
@@ -231,3 +231,10 @@ def test_flags_on_items_that_people_are_no_longer_asked_about_block_no_dispute(p
     lead = project.run(review={"budget": 0}).rater("lead", lead=True)
     assert [item.id for item in lead.rate(PASS, adjudicating=True)] == [last]
     assert lead.last.progress["left"] == 0
+
+
+def test_a_criterion_is_answered_only_in_its_present_meaning(project):
+    project.run(answers(2), rubric=[CORRECT]).rater("Ann").rate({"correct": "pass"}, most=1)
+    for question, reworded, expected in (("Right?", ["correct"], True), ("Safe?", [], False)):
+        saved = project.run(rubric=[CORRECT | {"question": question}, CLARITY], reworded=reworded).saved
+        assert [ratings.is_answered(project.db, saved, version) for version in saved.rubric] == [expected, False]

@@ -8,118 +8,12 @@ from streamlit.testing.v1 import AppTest
 
 from evalui import spec as specs
 from evalui.checks import CHECK_TYPES
-from evalui.criteria import CRITERION_TYPES, starters
-from evalui.errors import EvaluiError
-from evalui.pipeline import applying, layouts, routing
-from evalui.pipeline.layouts import Layout
-from evalui.pipeline.outputs import Finder
-from evalui.pipeline.sources import Source
-from evalui.records import Row
-from evalui.store import cases, evals, ratings, runs
+from evalui.criteria import CRITERION_TYPES
+from evalui.store import evals, ratings, runs
 from tests.fake_model import FakeModel, prompt_of
-from tests.harness import CLARITY, CORRECT, Project, Server, answers, cli, write_jsonl
+from tests.harness import CLARITY, CORRECT, Project, Server, answers, cli, stored_outputs, write_jsonl
 
 PATIENCE = 60_000
-
-
-def rows_of(text):
-    header, *lines = (line.split(",") for line in text.split("\n"))
-    return [Row(number, dict(zip(header, line, strict=True))) for number, line in enumerate(lines, 2)]
-
-
-def bring(db, text, layout=None, *, file="table.csv", **how):
-    rows, earlier = rows_of(text), evals.find(db) if evals.names(db) else None
-    given = earlier.spec.to_dict() if earlier else {"name": "test", "rubric": [CORRECT]}
-    layout = layout or layouts.guess(rows, earlier and earlier.spec)
-    given, sources = layouts.arrange(Source.of_rows(file, rows), layout, given, **how)
-    return routing.route(db, applying.apply(db, specs.parse(given, file), sources, in_browser=True)[0].id)
-
-
-def stored_outputs(db, saved):
-    placed = list(cases.each(db, saved.case_set))
-    return {
-        system.title: [slot.output and slot.output.text for slot in Finder(db, system).slots(placed, with_text=True)]
-        for system in cases.systems(db, saved.id)
-        if system.current
-    }
-
-
-@pytest.mark.parametrize(
-    ("table", "layout"),
-    [
-        (
-            "№,Вопрос,Ответ модели,Правильный ответ\n1,a,b,c",
-            Layout("№", ("Вопрос",), "Правильный ответ", ("Ответ модели",)),
-        ),
-        ("question,answer,response time\na,b,3", Layout(None, ("question",), None, ("answer",))),
-        ("question,answer,prediction\na,b,c", Layout(None, ("question",), "answer", ("prediction",))),
-        (
-            "id,prompt,input,answer_a,answer_b\n1,p,i,a,b",
-            Layout("id", ("prompt", "input"), None, ("answer_a", "answer_b")),
-        ),
-        ("query,model,reply\nq,one,a\nq,two,b", Layout(None, ("query",), None, ("reply",), "model")),
-        ("system,input,output\nBe brief,q,a\nBe brief,r,b", Layout(None, ("input",), None, ("output",))),
-        ("id,input,system,output\n1,q,old,a\n2,q,new,b", Layout(None, ("input",), None, ("output",), "system")),
-        ("item,output,judge_score\n1,a b,0.123456", Layout("item", outputs=("output",))),
-        ("номер,topic,complaint\n1,a,a long text\n1,b,another one", Layout(None, ("complaint",))),
-    ],
-)
-def test_roles_are_guessed(table, layout):
-    assert layouts.guess(rows_of(table)) == layout
-
-
-def test_guessed_columns_are_kept_in_the_eval_file(project):
-    saved = bring(project.db, "№,вопрос,ответ,эталон\n007,q,a,e")
-    assert saved.spec.to_dict()["columns"] == {"id": "№", "input": "вопрос", "expected": "эталон"}
-    [placed] = cases.each(project.db, saved.case_set)
-    assert (placed.case.key, placed.case.fields) == ("007", {"input": "q", "expected": "e"})
-    assert stored_outputs(project.db, saved) == {"imported": ["a"]}
-
-
-@pytest.mark.parametrize("ids", [("", "", ""), ("id,", "1,", "2,")])
-def test_a_system_column_splits_the_rows(project, ids):
-    saved = bring(project.db, "{0}вопрос,модель,ответ\n{1}q,old,a\n{1}q,new@2,b\n{2}r,old,c\n{2}r,tie,d".format(*ids),
-        Layout(ids[0][:-1] or None, ("вопрос",), None, ("ответ",), "модель"))  # fmt: skip
-    assert stored_outputs(project.db, saved) == {"old": ["a", "c"], "new-2": ["b", None], "tie (system)": [None, "d"]}
-    assert saved.columns == ["input"]
-
-
-def test_rows_of_one_case_must_agree_on_its_input(project):
-    with pytest.raises(EvaluiError, match="row 3: the case is that of row 2"):
-        bring(project.db, "id,input,system,output\n1,q,old,a\n1,another,new,b")
-
-
-def test_a_column_that_was_not_chosen_loses_its_role(project):
-    saved = bring(project.db, "id,input,label,output\n1,q,x,a\n1,r,y,b", Layout(inputs=("input",)))
-    found = [placed.case for placed in cases.each(project.db, saved.case_set)]
-    assert [case.expected for case in found] == [None, None]
-    assert not saved.spec.systems
-
-
-def test_files_of_one_name_do_not_replace_each_other(project):
-    bring(project.db, "id,input,ответ\n1,q,a")
-    bring(project.db, "номер,output\n1,b", cases=False, name="second")
-    bring(project.db, "id,output\n1,c", cases=False, name="third")
-    saved = bring(project.db, "id,input,output\n1,q,newer\n2,r,more")
-    expected = {"imported": ["newer", "more"], "second": ["b", None], "third": ["c", None]}
-    assert stored_outputs(project.db, saved) == expected
-
-
-@pytest.mark.parametrize("starter", starters.STARTERS, ids=lambda starter: starter.title)
-def test_a_starter_asks_the_same_in_each_language(starter):
-    english, russian = (
-        specs.parse({"name": "a", "cases": "b", "rubric": starter.rubric(language)}, "").rubric
-        for language in starters.LANGUAGES
-    )
-    assert [(c.name, len(c.values)) for c in english] == [(c.name, len(c.values)) for c in russian]
-    assert [starters.language_of(rubric[0].question) for rubric in (english, russian)] == list(starters.LANGUAGES)
-
-
-def test_a_criterion_is_answered_only_in_its_present_meaning(project):
-    project.run(answers(2), rubric=[CORRECT]).rater("Ann").rate({"correct": "pass"}, most=1)
-    for question, reworded, expected in (("Right?", ["correct"], True), ("Safe?", [], False)):
-        saved = project.run(rubric=[CORRECT | {"question": question}, CLARITY], reworded=reworded).saved
-        assert [ratings.is_answered(project.db, saved, version) for version in saved.rubric] == [expected, False]
 
 
 def _form(model, given):

@@ -7,7 +7,7 @@ import streamlit as st
 
 from evalui import spec as specs
 from evalui.errors import EvaluiError
-from evalui.pipeline import bundles, expected, layouts
+from evalui.pipeline import arranging, bundles, expected
 from evalui.records import EXPECTED_COLUMNS, Case, counted, fingerprint, from_json, text_of
 from evalui.spec import Eval, Holdout
 from evalui.store import Db, cases
@@ -119,7 +119,7 @@ def _upload(db: Db, saved: Saved) -> None:
     layout = None if bundle else uploads.roles(upload, saved.spec)
     if st.button("Import", type="primary"):
         if layout:
-            given, sources = layouts.arrange(upload.source, layout, saved.spec.to_dict())
+            given, sources = arranging.arrange(upload.source, layout, saved.spec.to_dict())
             notes = editing.apply(db, specs.parse(given, upload.name), sources)
         elif bundle:
             with editing.progress() as progress:

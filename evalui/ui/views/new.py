@@ -11,7 +11,7 @@ from evalui.criteria import starters
 from evalui.criteria.starters import Starter
 from evalui.errors import EvaluiError
 from evalui.formats.tools import Bundle
-from evalui.pipeline import bundles, layouts
+from evalui.pipeline import arranging, bundles
 from evalui.store import Db, evals
 from evalui.store.evals import Saved
 from evalui.ui import editing, kit, uploads
@@ -57,7 +57,7 @@ def _from_table(db: Db, upload: uploads.Upload) -> None:
             given["checks"] = [{"type": "exact", "any": True, "on_fail": "review" if starter else "fail"}]
     rates = starter is not None and (starter is starters.EXPECTED or bool(layout.outputs))
     if then := _ways_on(rates, bool(layout.outputs), "panels" if starter is starters.PANEL else "team"):
-        given, sources = layouts.arrange(upload.source, layout, given | {"name": _claimed(db, name, upload.id)})
+        given, sources = arranging.arrange(upload.source, layout, given | {"name": _claimed(db, name, upload.id)})
         _finish(editing.apply(db, specs.parse(given, upload.name), sources), then, name)
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 from evalui.llm.prices import MODELS, PRICES
 from evalui.records import counted
+from evalui.reports import sentences
 from evalui.reports.report import report
 from evalui.spec import Judge, Review
 from evalui.store import Db
@@ -48,18 +49,9 @@ def show(db: Db, saved: Saved) -> None:
 
 def _routes(db: Db, saved: Saved) -> None:
     funnel = report(db, saved).funnel
-    usual = {
-        "Settled by code": funnel.by_code,
-        "Settled by the judge": funnel.by_judge,
-        "Settled by people": funnel.by_people,
-        "Waiting for people": funnel.waiting,
-    }
-    rare = {"Not generated": funnel.not_generated, "Failed calls": funnel.failed_calls}
-    rare["No verdict"] = funnel.outputs - sum(usual.values()) - sum(rare.values())
     with st.container(horizontal=True):
-        for label, count in (usual | rare).items():
-            if count or label in usual:
-                st.metric(label, f"{count:,}", border=True)
+        for label, count in sentences.by_route(funnel).items():
+            st.metric(label, f"{count:,}", border=True)
     st.caption(
         f"Of {counted(funnel.outputs, 'output')}. The queue has {counted(funnel.items, 'item')}, audits and pairs "
         f"among them, and {funnel.items_open:,} of them still open. Saving a change updates these figures."

@@ -12,7 +12,7 @@ from evalui.errors import EvaluiError
 from evalui.formats.tools.bundle import safe_name
 from evalui.llm import prices
 from evalui.llm.prompts import Prompt
-from evalui.pipeline import layouts
+from evalui.pipeline import arranging
 from evalui.pipeline.outputs import Finder, in_play
 from evalui.pipeline.vetting import Vetter
 from evalui.records import Case, fold, text_of
@@ -110,7 +110,7 @@ def _import(db: Db, saved: Saved, place: Place, upload: uploads.Upload) -> None:
         name = st.text_input("Name", safe_name(PurePath(upload.name).stem), width=forms.SHORT, key=f"{upload.id} name")
     if st.button("Import", type="primary"):
         name = name.strip() or safe_name(PurePath(upload.name).stem)
-        given, sources = layouts.arrange(upload.source, layout, saved.spec.to_dict(), cases=False, name=name)
+        given, sources = arranging.arrange(upload.source, layout, saved.spec.to_dict(), cases=False, name=name)
         for system in given["systems"] if place.is_new else ():
             if system.get("outputs") in sources:
                 editing.unused(system["name"], [part["name"] for part in place.parts], "a system")
