@@ -65,6 +65,18 @@ def by_folded_name(columns: tuple[str, ...]) -> dict[str, str]:
     return {fold(column): column for column in reversed(columns)}
 
 
+@lru_cache(maxsize=4096)
+def _columns_among(columns: tuple[str, ...], folded_names: tuple[str, ...]) -> tuple[str, ...]:
+    present = by_folded_name(columns)
+    return tuple(present[name] for name in folded_names if name in present)
+
+
+def column_among(columns: Iterable[str], folded_names: Iterable[str]) -> str | None:
+    """The column that has the first of these names."""
+    found = _columns_among(tuple(columns), tuple(folded_names))
+    return found[0] if found else None
+
+
 class Row(NamedTuple):
     """A record of a file, with the number by which its user would find it."""
 
@@ -93,19 +105,13 @@ class Case(Compact):
 
     @property
     def expected_column(self) -> str | None:
-        return next(iter(self.columns_among(EXPECTED_COLUMNS)), None)
+        return column_among(self.fields, EXPECTED_COLUMNS)
 
     @property
     def expected(self) -> Any:
         """The expected answer, or None where it is absent or blank."""
         column = self.expected_column
         return None if column is None or is_blank(self.fields[column]) else self.fields[column]
-
-
-@lru_cache(maxsize=1024)
-def _columns_among(columns: tuple[str, ...], folded_names: tuple[str, ...]) -> tuple[str, ...]:
-    present = by_folded_name(columns)
-    return tuple(present[name] for name in folded_names if name in present)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from typing import Any
 from evalui.errors import EvaluiError
 from evalui.pipeline.draft import Draft
 from evalui.pipeline.importing import Progress, quietly
-from evalui.pipeline.sources import Source, column_among
-from evalui.records import OUTPUT_COLUMNS
+from evalui.pipeline.sources import Source
+from evalui.records import OUTPUT_COLUMNS, column_among
 from evalui.spec import Eval
 from evalui.store import Db, cases, evals, staging
 from evalui.store.evals import Saved

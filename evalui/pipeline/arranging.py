@@ -6,11 +6,12 @@ from functools import lru_cache, partial
 from pathlib import PurePath
 from typing import Any
 
+from evalui.checks.assertions import is_assertion_column
 from evalui.errors import EvaluiError, FileError
 from evalui.formats.tools.bundle import safe_name
 from evalui.pipeline.applying import IMPORTED
-from evalui.pipeline.layouts import GRADED, HEADERS, MOST_SYSTEMS, Layout
-from evalui.pipeline.sources import RECORDED, ROLES, Keys, Source
+from evalui.pipeline.layouts import GRADED, MOST_SYSTEMS, Layout
+from evalui.pipeline.sources import RECORDED, ROLES, SET_ASIDE, Keys, Source
 from evalui.records import Row, counted, fingerprint, fold, text_of
 from evalui.spec import Columns
 
@@ -27,12 +28,12 @@ def arrange(
     chosen = [layout.id, *layout.inputs, layout.expected, *layout.outputs, layout.system]
     if twice := next((column for column in chosen if column and chosen.count(column) > 1), None):
         raise EvaluiError(f'The column "{twice}" has two roles. Give it one.')
-    if not (layout.outputs or (cases and layout.inputs)):
+    if not (layout.outputs or (cases and (layout.inputs or "cases" in given))):
         raise EvaluiError(f"Say which column holds the {'input' if cases else 'output'}.")
     if layout.system and len(layout.outputs) != 1:
         raise EvaluiError("With a column that names the system, choose exactly one column of outputs.")
     roles = {"id": layout.id, "input": next(iter(layout.inputs), None), "expected": layout.expected}
-    columns = {role: column for role, column in roles.items() if column and fold(column) not in _usual(role)}
+    columns = {role: column for role, column in roles.items() if column and _needs_mapping(role, column)}
     table = _relabelled(source, layout, Columns() if cases else Columns(**columns))
     file, given = source.name, dict(given)
     if (layout.system and cases) or (not cases and file == given["cases"]):
@@ -58,6 +59,10 @@ def _usual(role: str) -> list[str]:
     return [name for name in ROLES[role] if name not in ("label", "__expected")]
 
 
+def _needs_mapping(role: str, column: str) -> bool:
+    return fold(column) not in _usual(role) and not is_assertion_column(column)
+
+
 def _name_in(given: dict[str, Any], layout: Layout) -> str:
     """The system that the one column of outputs belongs to, if the earlier cases had it too."""
     within = [system for system in given.get("systems", []) if system.get("outputs") == given["cases"]]
@@ -77,7 +82,7 @@ def _derived(source: Source, salt: object, rows: Callable[[list[str]], Iterator[
 
 def _relabelled(source: Source, layout: Layout, columns: Columns) -> Source:
     """A column that its name would give a role is set aside, unless the one chosen for that role comes first."""
-    chosen = {layout.id, *layout.inputs, layout.expected, *layout.outputs, "__expected"}
+    chosen = {layout.id, *layout.inputs, layout.expected, *layout.outputs}
     in_the_way = {*ROLES["input"], *(() if layout.outputs else ROLES["output"]), *(["system"] if layout.system else ())}
     for role, column in (("id", layout.id), ("expected", layout.expected)):
         if column is None:
@@ -88,14 +93,15 @@ def _relabelled(source: Source, layout: Layout, columns: Columns) -> Source:
     def name_of(column: str) -> str:
         if column == layout.system:
             return "system"
-        return f"{column} (other)" if fold(column) in in_the_way and column not in chosen else column
+        passed_over = column in layout.offered and column not in chosen and not is_assertion_column(column)
+        return column + SET_ASIDE if passed_over and fold(column) in in_the_way else column
 
     @lru_cache(maxsize=1024)
     def renamed(shape: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(name_of, shape))
 
     def rows(problems: list[str]) -> Iterator[Row]:
-        for row in source.read(Columns(), HEADERS, problems):
+        for row in source.read(Columns(), layout.offered, problems):
             if (names := renamed(shape := tuple(row.cells))) != shape:
                 row = Row(row.number, dict(zip(names, row.cells.values(), strict=True)))
             if layout.system:

@@ -1,7 +1,6 @@
 """Bringing in another tool's results, with its raters' ratings."""
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 from evalui import spec as specs
@@ -48,16 +47,17 @@ def bring_in(db: Db, bundle: Bundle, name: str | None = None, progress: Progress
 
 def bring_in_table(db: Db, source: Source, name: str, progress: Progress = quietly) -> tuple[Saved, list[str]]:
     """A plain table of cases, and perhaps outputs. A new eval asks one question of them, so that rating can start."""
-    earlier = evals.find(db, name).spec if name in evals.all_names(db) else None
-    given = earlier.to_dict() if earlier else {"name": name, "cases": source.name, "rubric": [CORRECT]}
-    rows = list(islice(source.rows(layouts.HEADERS), layouts.FIRST_ROWS))
-    layout, columns = layouts.guess(rows, earlier), ", ".join(layouts.columns_of(rows))
-    if not (layout.inputs or layout.outputs):
-        cause = f'no column looks like an input or an output. Name one "input" or "output". It has: {columns}'
-        raise FileError(source.name, [cause])
-    given, sources = arranging.arrange(source, layout, given)
+    earlier = evals.find(db, name) if name in evals.all_names(db) else None
+    given: dict[str, Any] = earlier.spec.to_dict() if earlier else {"name": name, "rubric": [CORRECT]}
+    if layout := layouts.unaided(source, earlier):
+        given, sources = arranging.arrange(source, layout, given)
+    else:
+        for system in given.get("systems", []):
+            if system.get("outputs") == given["cases"]:
+                system["outputs"] = source.name
+        given["cases"], sources = source.name, {source.name: source}
     saved, notes = applying.apply(db, specs.parse(given, source.name), sources, overwrite=True, progress=progress)
-    return routing.route(db, saved.id, progress=progress), [layout.told, *notes]
+    return routing.route(db, saved.id, progress=progress), [layout.told, *notes] if layout else notes
 
 
 def _answers(spec: specs.Eval, rating: ImportedRating, output: str) -> dict[str, Any]:

@@ -5,9 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalui.errors import FileError
-from evalui.pipeline.sources import RECORDED, Keys, Source, column_among, reply_of
+from evalui.pipeline.sources import RECORDED, Keys, Source, reply_of
 from evalui.pipeline.vetting import Vetter
-from evalui.records import ID_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, Case, Reply, counted, fingerprint, fold, text_of
+from evalui.records import (
+    ID_COLUMNS,
+    INPUT_COLUMNS,
+    OUTPUT_COLUMNS,
+    Case,
+    Reply,
+    column_among,
+    counted,
+    fingerprint,
+    fold,
+    text_of,
+)
 from evalui.spec import Eval, System
 from evalui.store import cases
 from evalui.store.staging import Writer, digest_of

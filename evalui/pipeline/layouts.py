@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 
-from evalui.pipeline.sources import ROLES, column_among
-from evalui.records import OUTPUT_COLUMNS, Row, fold, text_of
-from evalui.spec import Eval
+from evalui.checks.assertions import is_assertion_column
+from evalui.errors import FileError
+from evalui.pipeline.sources import ROLES, SET_ASIDE, Source
+from evalui.records import INPUT_COLUMNS, Row, column_among, fingerprint, fold, text_of
+from evalui.spec import Columns
+from evalui.store.evals import Saved
 
 # Words in a column's name that give its role away. "Expected answer" is no output, so the order matters.
 HINTS = {
@@ -20,7 +24,10 @@ HINTS = {
     "system": "system model variant система модель вариант",
 }
 # A column that holds a figure or remark about an answer is not an answer.
-ASIDES = {"time", "ms", "tokens", "length", "score", "rating", "date", "comment", "id", "время", "оценка", "дата"}
+ASIDES = frozenset(
+    "time ms latency tokens length score rating date comment id is code format language url "
+    "время оценка дата код формат язык ссылка".split()
+)
 HEADERS = frozenset(" ".join(HINTS.values()).split())
 GRADED = ("output", "verdict", "route", "reason", "answer", "cause", "created", "item")  # as in an export of results
 MOST_SYSTEMS = 50
@@ -34,6 +41,7 @@ class Layout:
     expected: str | None = None
     outputs: tuple[str, ...] = ()  # each is a system
     system: str | None = None  # the column that says whose output a row holds
+    offered: tuple[str, ...] = field(default=(), compare=False)  # the columns that these were chosen from
 
     @property
     def told(self) -> str:
@@ -47,42 +55,98 @@ def columns_of(rows: Sequence[Row]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(column for row in rows for column in row.cells))
 
 
-def guess(rows: Sequence[Row], earlier: Eval | None = None) -> Layout:
-    """From a file's first rows. What the `earlier` eval made of a column comes first, then its usual name."""
+def guess(rows: Sequence[Row], earlier: Saved | None = None, *, hints: bool = True, split: bool = True) -> Layout:
+    """From a file's first rows. What the `earlier` eval made of a column comes first, then its usual name.
+
+    With `hints`, words in the other names count too. With `split`, a column may say which system a row is of.
+    """
     values = {column: [text_of(row.cells.get(column)).strip() for row in rows] for column in columns_of(rows)}
-    known = {name: role for role, names in ROLES.items() for name in names}
-    if earlier:
-        known |= {fold(system.column): "output" for system in earlier.systems if system.column}
-        known |= {fold(column): role for role, column in earlier.columns if column}
-    found = _by_role(values, known)
-    outputs = ["output"] if values.keys() >= set(GRADED) else found["output"]
-    system = next((c for c in found["system"] if len(outputs) == 1 and _names_systems(values[c])), None)
-    others = [column for column in values if not any(column in taken for taken in found.values())]
-    prose = [column for column in others if 2 * sum(" " in value for value in values[column]) > len(rows)]
-    inputs = found["input"] or sorted(prose, key=lambda column: -sum(map(len, values[column])))[:1]
+    known = _known_roles(values, earlier)
+    unknown = [column for column in values if column not in known]
+    found = {role: [column for column in values if known.get(column) == role] for role in HINTS}
+    found["expected"].sort(key=lambda column: fold(column) == "label")
+    if hints:
+        _add_hinted(found, unknown)
+    outputs, system = found["output"], None
+    if values.keys() >= {*GRADED, "system"}:
+        outputs, system = ["output"], "system"
+    elif split and len(outputs) == 1:
+        named = (column for column in unknown if _hinted(column) == "system")
+        system = next((column for column in named if _was_split(earlier) or _names_systems(values[column])), None)
+    inputs = found["input"]
+    if hints and not inputs:
+        left = [column for column in unknown if not _hinted(column)]
+        prose = [column for column in left if 2 * sum(" " in value for value in values[column]) > len(rows)]
+        inputs = sorted(prose, key=lambda column: -sum(map(len, values[column])))[:1]
     unique = {column for column in values if len(set(values[column]) - {""}) == len(rows)}
     if system and inputs and unique.isdisjoint(inputs):  # the systems share cases, so a number for each row is no id
         ids = [column for column in found["id"] if column not in unique]
     else:
-        ids = [column for column in found["id"] if column in unique or fold(column) in known or system]
-    return Layout(next(iter(ids), None), tuple(inputs), next(iter(found["expected"]), None), tuple(outputs), system)
+        ids = [column for column in found["id"] if column in unique or column in known or system]
+    expected = next(iter(found["expected"]), None)
+    return Layout(next(iter(ids), None), tuple(inputs), expected, tuple(outputs), system, tuple(values))
 
 
-def _by_role(columns: Iterable[str], known: dict[str, str]) -> dict[str, list[str]]:
-    """The columns whose names suggest each role, the likeliest first."""
-    found: dict[str, list[str]] = {role: [] for role in HINTS}
-    for column in sorted(columns, key=lambda column: fold(column) not in known):
-        role = known.get(fold(column)) or _hinted(column)
-        if role == "input" and found[role] and fold(column) not in known:
-            continue  # a hint is enough for a first input, but not for a second
-        if role:
-            found[role].append(column)
-    found["expected"].sort(key=lambda column: fold(column) == "label")
-    outputs = found["output"]
-    if not found["expected"] and column_among(tuple(outputs), OUTPUT_COLUMNS):  # as in "answer" beside "prediction"
-        found["expected"] = [column for column in outputs if fold(column) in ("answer", "summary", "translation")]
-        found["output"] = [column for column in outputs if column not in found["expected"]]
-    return found
+def _known_roles(columns: Iterable[str], earlier: Saved | None) -> dict[str, str | None]:
+    """None for a column that is known to have no role."""
+    roles: dict[str, str | None] = dict.fromkeys(map(fold, earlier.columns)) if earlier else {}
+    roles |= {name: role for role, names in ROLES.items() for name in names}
+    if earlier:
+        roles |= {fold(c).removesuffix(SET_ASIDE): None for c in earlier.columns if c.endswith(SET_ASIDE)}
+        roles |= {fold(system.column): "output" for system in earlier.spec.systems if system.column}
+        roles |= {fold(column): role for role, column in earlier.spec.columns if column}
+    roles |= {fold(column): None for column in columns if is_assertion_column(column)}
+    return {column: roles[fold(column)] for column in columns if fold(column) in roles}
+
+
+def _was_split(earlier: Saved | None) -> bool:
+    return earlier is not None and any(system.partial and system.column for system in earlier.spec.systems)
+
+
+def _add_hinted(found: dict[str, list[str]], columns: list[str]) -> None:
+    """Only for the roles that no column has by its whole name."""
+    if found["output"] and not found["expected"]:  # as in "answer" beside "prediction"
+        found["expected"] = [column for column in columns if fold(column) in ("answer", "summary", "translation")]
+    for role in ROLES:
+        hinted = [column for column in columns if _hinted(column) == role]
+        found[role] = found[role] or (hinted[:1] if role == "input" else hinted)
+
+
+def unaided(source: Source, earlier: Saved | None) -> Layout | None:
+    """A guess that nobody will correct, so it is made only where the columns' own names are not enough."""
+    if earlier and not _was_split(earlier):
+        return None
+    rows = _first_rows(source, ())
+    columns = columns_of(rows)
+    named = bool(column_among(columns, INPUT_COLUMNS) or any(map(is_assertion_column, columns)))
+    if not named:
+        rows = _first_rows(source, HEADERS)
+    layout = guess(rows, earlier, hints=not named)
+    if layout.system and (earlier or set(GRADED) <= set(columns) or _systems_share_a_case(source, layout)):
+        return layout
+    if named or earlier or not rows:
+        return None
+    layout = guess(rows, split=False)
+    if not (layout.inputs or layout.outputs):
+        cause = 'no column looks like an input or an output. Name one "input" or "output"'
+        raise FileError(source.name, [f"{cause}. It has: {', '.join(layout.offered)}"])
+    return layout
+
+
+def _first_rows(source: Source, headers: Iterable[str]) -> list[Row]:
+    """Bad ones are left for the import, which lists them all."""
+    return list(islice(source.read(Columns(), headers, []), FIRST_ROWS))
+
+
+def _systems_share_a_case(source: Source, layout: Layout) -> bool:
+    """Otherwise the column only describes each row, as a system prompt or a note of the model does."""
+    naming = (layout.id,) if layout.id else layout.inputs
+    first_system: dict[int, object] = {}
+    for _, cells in source.read(Columns(), layout.offered, []) if naming else ():
+        system = cells.get(layout.system or "")
+        if first_system.setdefault(fingerprint([cells.get(column) for column in naming]), system) != system:
+            return True
+    return False
 
 
 def _names_systems(values: list[str]) -> bool:

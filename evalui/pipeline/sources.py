@@ -18,6 +18,7 @@ from evalui.records import (
     Reply,
     Row,
     by_folded_name,
+    column_among,
     fingerprint,
     fold,
     is_blank,
@@ -28,6 +29,7 @@ from evalui.spec import Columns
 ROLES = {"id": ID_COLUMNS, "input": INPUT_COLUMNS, "expected": EXPECTED_COLUMNS, "output": OUTPUT_COLUMNS}
 RECORDED = ("error", "stop_reason", "model", "input_tokens", "output_tokens", "seconds", "cost")
 LONGEST_ID = 1000
+SET_ASIDE = " (other)"  # ends the name of a column that is not to have the role that its name would give it
 
 
 def place_in(file: str, number: int) -> str:
@@ -75,13 +77,7 @@ class Source:
 @lru_cache(maxsize=1024)
 def _renamed(columns: tuple[str, ...], mapped: tuple[tuple[str, str], ...]) -> list[str]:
     roles = {name: role for name, role in mapped if name in by_folded_name(columns)}
-    return [roles.get(fold(name)) or (f"{name} (other)" if fold(name) in roles.values() else name) for name in columns]
-
-
-@lru_cache(maxsize=4096)
-def column_among(columns: tuple[str, ...], names: tuple[str, ...]) -> str | None:
-    present = by_folded_name(columns)
-    return next((present[name] for name in names if name in present), None)
+    return [roles.get(fold(name)) or (name + SET_ASIDE if fold(name) in roles.values() else name) for name in columns]
 
 
 class Keys:

@@ -41,13 +41,13 @@ class Standing:
     entries: dict[int, queue.Entry]  # of the rated items that are still in play, in their cases' order
     dealt: list[queue.Dealt]
     second_reviewer: bool
-    memo: dict[Hashable, Any] = field(default_factory=dict)
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """For what other reports work out from this standing, which holds for as long as it does."""
-        if key not in self.memo:
-            self.memo[key] = work_out()
-        return cast(T, self.memo[key])
+        if key not in self._memo:
+            self._memo[key] = work_out()
+        return cast(T, self._memo[key])
 
     @property
     def current(self) -> list[SystemVersion]:

@@ -23,22 +23,23 @@ def collapse(unit: Ints, kind: Ints) -> tuple[Ints, Floats]:
     """Groups of units (cases or items) that can share a random weight, whatever the order of the rows.
 
     Units whose rows are of the same kinds have one pattern, and one stands for them all. Returns each
-    unit's group (-1 where another unit stands for it) and how many times each group counts.
+    unit's group (-1 if it has no row, or another stands for it) and how many times each group counts.
     """
     rng = seeded()
     # A unit's signature is the sum of a random number for each of its rows' kinds.
     signature = np.zeros(unit.max() + 1, np.uint64)
     np.add.at(signature, unit, rng.integers(2**64, size=kind.max() + 1, dtype=np.uint64)[kind])
-    patterns = np.unique(signature)
+    units = np.flatnonzero(signature)  # those with any row
+    patterns = np.unique(signature[units])
     group = np.full(len(signature), -1)
     if len(patterns) <= MOST_GROUPS:
-        pattern = np.searchsorted(patterns, signature)
+        pattern = np.searchsorted(patterns, signature[units])
         chosen = np.zeros(len(patterns), np.int64)
-        chosen[pattern] = np.arange(len(signature))
+        chosen[pattern] = units
         group[chosen] = np.arange(len(patterns))
         return group, np.bincount(pattern).astype(float)
     # Too many patterns: units dealt at random into groups vary as much as the units themselves do.
-    group[np.argsort(signature)] = rng.permutation(len(signature)) % MOST_GROUPS
+    group[units[np.argsort(signature[units])]] = rng.permutation(len(units)) % MOST_GROUPS
     return group, np.ones(MOST_GROUPS)
 
 

@@ -19,7 +19,7 @@ from evalui.pipeline import layouts
 from evalui.pipeline.layouts import FIRST_ROWS, Layout
 from evalui.pipeline.sources import Source
 from evalui.records import Row, counted, text_of
-from evalui.spec import Eval
+from evalui.store.evals import Saved
 from evalui.ui import kit
 
 LONGEST_SHOWN = 500
@@ -120,7 +120,7 @@ def starter_rubric(starter: Starter, records: Iterable[Iterable[Any]]) -> list[d
     return starter.rubric(st.selectbox("Questions in", starters.LANGUAGES, guess, width=160))
 
 
-def roles(upload: Upload, earlier: Eval | None = None, *, cases: bool = True) -> Layout:
+def roles(upload: Upload, earlier: Saved | None = None, *, cases: bool = True) -> Layout:
     """Draws the preview, and the guessed roles for correction."""
     rows, key = upload.rows, upload.id
     columns, guess = layouts.columns_of(rows), layouts.guess(rows, earlier)
@@ -149,4 +149,4 @@ def roles(upload: Upload, earlier: Eval | None = None, *, cases: bool = True) ->
         id_ = one("Id", guess.id, "Without one, a case is known by its input.")
     with next(places):
         system = one("System", guess.system, "If the rows hold several systems: the column that says which.")
-    return Layout(id_, inputs, expected, outputs, system)
+    return Layout(id_, inputs, expected, outputs, system, columns)

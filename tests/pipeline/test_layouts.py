@@ -2,10 +2,11 @@ import pytest
 
 from evalui import spec as specs
 from evalui.errors import EvaluiError
-from evalui.pipeline import applying, arranging, layouts, routing
+from evalui.pipeline import applying, arranging, bundles, layouts, routing
 from evalui.pipeline.layouts import Layout
 from evalui.pipeline.sources import Source
 from evalui.records import Row
+from evalui.reports.report import report
 from evalui.store import cases, evals
 from tests.harness import CORRECT, stored_outputs
 
@@ -18,7 +19,7 @@ def rows_of(text):
 def bring(db, text, layout=None, *, file="table.csv", **how):
     rows, earlier = rows_of(text), evals.find(db) if evals.names(db) else None
     given = earlier.spec.to_dict() if earlier else {"name": "test", "rubric": [CORRECT]}
-    layout = layout or layouts.guess(rows, earlier and earlier.spec)
+    layout = layout or layouts.guess(rows, earlier)
     given, sources = arranging.arrange(Source.of_rows(file, rows), layout, given, **how)
     return routing.route(db, applying.apply(db, specs.parse(given, file), sources, in_browser=True)[0].id)
 
@@ -40,6 +41,8 @@ def bring(db, text, layout=None, *, file="table.csv", **how):
         ("system,input,output\nBe brief,q,a\nBe brief,r,b", Layout(None, ("input",), None, ("output",))),
         ("id,input,system,output\n1,q,old,a\n2,q,new,b", Layout(None, ("input",), None, ("output",), "system")),
         ("item,output,judge_score\n1,a b,0.123456", Layout("item", outputs=("output",))),
+        ("input,output,response_code,output_v2,is_correct\nq,a,200,b,no", Layout(None, ("input",), None, ("output",))),
+        ("input,__expected,__expected2\nq,contains:a,contains:b", Layout(None, ("input",))),
         ("номер,topic,complaint\n1,a,a long text\n1,b,another one", Layout(None, ("complaint",))),
     ],
 )
@@ -69,7 +72,11 @@ def test_rows_of_one_case_must_agree_on_its_input(project):
 
 
 def test_a_column_that_was_not_chosen_loses_its_role(project):
-    saved = bring(project.db, "id,input,label,output\n1,q,x,a\n1,r,y,b", Layout(inputs=("input",)))
+    saved = bring(
+        project.db,
+        "id,input,label,output\n1,q,x,a\n1,r,y,b",
+        Layout(inputs=("input",), offered=("id", "input", "label", "output")),
+    )
     found = [placed.case for placed in cases.each(project.db, saved.case_set)]
     assert [case.expected for case in found] == [None, None]
     assert not saved.spec.systems
@@ -82,3 +89,48 @@ def test_files_of_one_name_do_not_replace_each_other(project):
     saved = bring(project.db, "id,input,output\n1,q,newer\n2,r,more")
     expected = {"imported": ["newer", "more"], "second": ["b", None], "third": ["c", None]}
     assert stored_outputs(project.db, saved) == expected
+
+
+def imported(db, rows):
+    """As `evalui import` does it."""
+    rows = rows_of(rows) if isinstance(rows, str) else [Row(number, cells) for number, cells in enumerate(rows, 1)]
+    return bundles.bring_in_table(db, Source.of_rows("table.csv", rows), "test")[0]
+
+
+@pytest.mark.parametrize("way_in", [bring, imported])
+def test_every_assertion_of_a_sheet_is_run(project, way_in):
+    saved = way_in(project.db, "input,__expected1,__expected2,output\nq,contains:x,contains:a,a")
+    assert report(project.db, saved).scores[0].counts["failed"] == 1
+
+
+@pytest.mark.parametrize("way_in", [bring, imported])
+def test_the_same_table_again_keeps_the_roles_that_a_person_gave_it(project, way_in):
+    table = "no,input,эталон,model,output\n1,q,e,old,a\n2,r,f,old,b\n3,s,g,new,c\n4,t,h,new,d"
+    before = bring(project.db, table, Layout(inputs=("input",), outputs=("output",)))
+    project.rater("ann").rate({"correct": "pass"})
+    after = way_in(project.db, table)
+    assert (after.spec, report(project.db, after).scores[0].counts["passed"]) == (before.spec, 4)
+
+
+def test_a_column_that_comes_after_the_first_rows_keeps_its_role(project):
+    rows = [Row(n, {"input": f"q{n}"} | ({"expected": "e"} if n > layouts.FIRST_ROWS else {})) for n in range(510)]
+    layout = layouts.guess(rows[: layouts.FIRST_ROWS])
+    _, sources = arranging.arrange(Source.of_rows("a.jsonl", rows), layout, {"name": "test"})
+    assert list(sources["a.jsonl"].rows(()))[-1].cells == {"input": "q509", "expected": "e"}
+
+
+@pytest.mark.parametrize(("second_starts_at", "systems"), [(0, ["a", "b"]), (600, ["imported"])])
+def test_unaided_a_column_names_systems_only_if_they_share_a_case(project, second_starts_at, systems):
+    starts = {"a": 0, "b": second_starts_at}
+    rows = [
+        {"id": n, "input": f"q{n}", "model": model, "output": model}
+        for model, start in starts.items()
+        for n in range(start, start + 600)
+    ]
+    assert list(stored_outputs(project.db, imported(project.db, rows))) == systems
+
+
+def test_a_table_of_several_systems_can_be_followed_by_one_of_a_single_system(project):
+    imported(project.db, "id,input,system,output\n1,q,old,a\n1,q,new,b")
+    saved = imported(project.db, "id,input,system,output\n1,q,newest,c")
+    assert stored_outputs(project.db, saved) == {"old": ["a"], "new": ["b"], "newest": ["c"]}

@@ -186,3 +186,11 @@ def test_peoples_label_is_the_majority_or_on_a_scale_the_median():
     for level, counts in (("ordinal", (2, 1)), ("nominal", (1, 0))):
         found = agreement(frame.rename_axis("item"), level=level).criteria["rating"].judges["judge"]
         assert (found.n, found.matched, found.confusion.loc[4, 5]) == (*counts, 1)
+
+
+def test_a_judges_intervals_do_not_depend_on_the_order_of_rows():
+    frame = simulated(40, 0.5, ann=0.8, bo=0.8, judge=0.8)
+    frame.loc[0, "bo"] = None
+    one, other = judged(frame), judged(frame[::-1])
+    assert one.people_alpha.to_dict() == pytest.approx(other.people_alpha.to_dict())
+    assert one.kappa.to_dict() == pytest.approx(other.kappa.to_dict())

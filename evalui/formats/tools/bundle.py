@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from evalui.formats.source import ROLE_COLUMNS, Source
-from evalui.records import ID_COLUMNS, Row, by_folded_name, fingerprint, fold, is_blank, text_of
+from evalui.records import ID_COLUMNS, Row, column_among, fingerprint, fold, is_blank, text_of
 
 Shape = TypeVar("Shape")
 
@@ -120,11 +120,6 @@ def take(cells: dict[str, Any], names: Iterable[str]) -> Any:
     """Removes and returns the cell of the first of these folded names that is there."""
     column = column_among(cells, names)
     return None if column is None else cells.pop(column)
-
-
-def column_among(cells: Collection[str], names: Iterable[str]) -> str | None:
-    spelled = by_folded_name(tuple(cells))
-    return next((spelled[name] for name in names if name in spelled), None)
 
 
 def set_aside(cells: Mapping[str, Any], prefix: str, keep: Collection[str] = ()) -> dict[str, Any]:

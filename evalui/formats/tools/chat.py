@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from evalui.formats.tools.bundle import CORRECT, Bundle, Export, column_among, set_aside, take
+from evalui.formats.tools.bundle import CORRECT, Bundle, Export, set_aside, take
 from evalui.formats.tools.messages import answer_in, as_input, is_conversation
-from evalui.records import EXPECTED_COLUMNS, OUTPUT_COLUMNS
+from evalui.records import EXPECTED_COLUMNS, OUTPUT_COLUMNS, column_among
 
 MARK = "messages"
 

@@ -3,9 +3,9 @@
 from string import ascii_uppercase
 from typing import Any
 
-from evalui.formats.tools.bundle import CORRECT, Bundle, Export, column_among, set_aside, take
+from evalui.formats.tools.bundle import CORRECT, Bundle, Export, set_aside, take
 from evalui.formats.tools.messages import is_conversation
-from evalui.records import OUTPUT_COLUMNS, text_of
+from evalui.records import OUTPUT_COLUMNS, column_among, text_of
 
 MARK = "target|ideal"
 

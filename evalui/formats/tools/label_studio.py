@@ -9,9 +9,9 @@ from typing import Any
 from msgspec import Struct
 
 from evalui.formats.tools import pairs
-from evalui.formats.tools.bundle import Bundle, Export, ImportedRating, column_among, is_finite, set_aside, shaped, take
+from evalui.formats.tools.bundle import Bundle, Export, ImportedRating, is_finite, set_aside, shaped, take
 from evalui.formats.tools.label_studio_rubric import Questions, Result, Work
-from evalui.records import EXPECTED_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, fold, text_of
+from evalui.records import EXPECTED_COLUMNS, INPUT_COLUMNS, OUTPUT_COLUMNS, column_among, fold, text_of
 
 MARK = "annotations|completions"
 

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from evalui.formats.tools.bundle import LONGEST_NAME, column_among
+from evalui.formats.tools.bundle import LONGEST_NAME
 from evalui.formats.tools.messages import listed
-from evalui.records import NOT_APPLICABLE, fold, text_of
+from evalui.records import NOT_APPLICABLE, column_among, fold, text_of
 
 MOST_LEVELS = 11
 MOST_OPTIONS = 200

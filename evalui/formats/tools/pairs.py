@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from evalui.formats.tools.bundle import BETTER, Bundle, Export, column_among, safe_name, set_aside, take
+from evalui.formats.tools.bundle import BETTER, Bundle, Export, safe_name, set_aside, take
 from evalui.formats.tools.messages import answer_in, as_input, is_conversation
-from evalui.records import EXPECTED_COLUMNS, INPUT_COLUMNS, fold, is_blank, text_of
+from evalui.records import EXPECTED_COLUMNS, INPUT_COLUMNS, column_among, fold, is_blank, text_of
 
 FIRST_ANSWER = "(?:output|response|answer|completion)[_ ]?[a1]"
 PREFERRED = {"chosen": "rejected", "preferred_output": "non_preferred_output"}

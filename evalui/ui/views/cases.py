@@ -116,7 +116,7 @@ def _upload(db: Db, saved: Saved) -> None:
     if not (upload := uploads.drop("A newer file of cases", f"newer cases {saved.id}")):
         return
     bundle = uploads.exported(upload)
-    layout = None if bundle else uploads.roles(upload, saved.spec)
+    layout = None if bundle else uploads.roles(upload, saved)
     if st.button("Import", type="primary"):
         if layout:
             given, sources = arranging.arrange(upload.source, layout, saved.spec.to_dict())

@@ -37,9 +37,7 @@ def show(db: Db, saved: Saved) -> None:
     if base.id == new.id:
         st.info("Choose two different systems.")
         return
-    if (key := f"compare {base.id} {new.id}") not in now.memo:
-        now.memo[key] = comparing.compare(db, now, base, new)
-    found: Comparison = now.memo[key]
+    found = now.once(("compare", base.id, new.id), lambda: comparing.compare(db, now, base, new))
     reading.answer(found.summary)
     title = "Difference in pass rate on the same cases, with its 95% interval"
     if found.difference.value is not None:
@@ -56,7 +54,7 @@ def show(db: Db, saved: Saved) -> None:
         "Versions": partial(_versions, db, now),
         "Cost and latency": partial(_cost, db, now, found),
     }
-    kit.tabs(f"compare tab {saved.id} {key}", parts)
+    kit.tabs(f"compare tab {saved.id} {base.id} {new.id}", parts)
     kit.next_step("Edit a prompt, and run it again", "systems")
 
 

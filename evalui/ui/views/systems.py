@@ -105,7 +105,7 @@ def _file(db: Db, saved: Saved, place: Place) -> None:
 
 
 def _import(db: Db, saved: Saved, place: Place, upload: uploads.Upload) -> None:
-    layout, name = uploads.roles(upload, saved.spec, cases=False), place.given.get("name", "")
+    layout, name = uploads.roles(upload, saved, cases=False), place.given.get("name", "")
     if place.is_new and len(layout.outputs) == 1 and not layout.system:
         name = st.text_input("Name", safe_name(PurePath(upload.name).stem), width=forms.SHORT, key=f"{upload.id} name")
     if st.button("Import", type="primary"):

@@ -110,9 +110,9 @@ def _status(rater: Rater, linked: set[int]) -> str:
 
 def _people(db: Db, saved: Saved, everyone: list[Work]) -> None:
     linked, totals = people.with_links(db, saved.pool), queue.totals(db, saved.pool)
-    if total := sum(count for _, count, _, _, _ in totals):
-        still_open = sum(count for _, _, _, count, _ in totals)
-        disputed = sum(count for _, _, _, _, count in totals)
+    if total := sum(part.items for part in totals):
+        still_open = sum(part.open for part in totals)
+        disputed = sum(part.disputed for part in totals)
         done = total - still_open - queue.count_held_shut(db, saved.pool)
         text = f"{done:,} of {counted(total, 'item')} have all their ratings. Waiting for a lead: {disputed:,}."
         st.progress(max(done, 0) / total, text)
