@@ -40,17 +40,21 @@ def import_(file: Path, requests: Path | None, name: str | None, path: Path) -> 
     from evalui.formats.tools import read_export
     from evalui.pipeline import bundles
     from evalui.pipeline.sources import Source
-    from evalui.store import Db
+    from evalui.store import Db, evals
 
     source, bundle = Source.of_file(file), read_export(file, requests=requests)
     with Db(path, create=True) as db, progress_bar() as progress:
+        existing = evals.all_names(db)
         if bundle:
             saved, notes = bundles.bring_in(db, bundle, name, progress)
         else:
             saved, notes = bundles.bring_in_table(db, source, name or file.stem, progress)
     for note in notes:
         tell(note)
-    show(f'Imported as the eval "{saved.name}". `evalui report` gives its scores, and `evalui serve` opens it.')
+    if saved.name in existing:
+        show(f'Updated the eval "{saved.name}". For another eval, name it with --eval; this one keeps all its ratings.')
+    else:
+        show(f'Imported as the eval "{saved.name}". `evalui report` gives its scores, and `evalui serve` opens it.')
 
 
 @click.command()

@@ -1,7 +1,9 @@
 """A table whose columns have their roles, as the cases, systems and files of an eval."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import PurePath
 from typing import Any
@@ -12,10 +14,11 @@ from evalui.formats.tools.bundle import safe_name
 from evalui.pipeline.applying import IMPORTED
 from evalui.pipeline.layouts import GRADED, MOST_SYSTEMS, Layout
 from evalui.pipeline.sources import RECORDED, ROLES, SET_ASIDE, Keys, Source
-from evalui.records import Row, counted, fingerprint, fold, text_of
+from evalui.records import ID_COLUMNS, Row, column_among, counted, fingerprint, fold, is_blank, text_of
 from evalui.spec import Columns
 
 PER_OUTPUT = ("system", "repeat", *RECORDED)
+CaseRow = tuple[str, str, Row]  # a case's id, whose output the row holds, and the row without that output
 
 
 def arrange(
@@ -126,29 +129,50 @@ def _systems(table: Source, layout: Layout, name: str) -> list[dict[str, Any]]:
 
 
 def _once_each(table: Source, layout: Layout, columns: Columns) -> Source:
-    """The cases of a table that has a row for each system's output."""
+    """The cases of a table that has a row for each system's output.
+
+    A column that differs between a case's rows, as a score or a retrieved passage does, becomes one for each system.
+    """
+    shown = {"input", "expected", *layout.inputs, layout.expected}
 
     def rows(problems: list[str]) -> Iterator[Row]:
-        keys: dict[str, Keys] = {}
-        seen: dict[str, tuple[int, int]] = {}
-        for number, cells in table.read(columns, (), problems):
-            of_the_output = {*layout.outputs, *PER_OUTPUT, *(GRADED if cells.keys() >= set(GRADED) else ())}
-            fields = {column: cell for column, cell in cells.items() if column not in of_the_output}
-            try:
-                key = keys.setdefault(cells["system"], Keys()).of(fields, tuple(fields), ())
-            except ValueError:
-                continue  # it is reported with the outputs
-            shown = fingerprint([fields.get(c) for c in ("input", "expected", *layout.inputs, layout.expected or "")])
+        differing = _differing(_case_rows(table, layout, columns, problems), shown, table, problems)
+        apart: dict[str, dict[str, Any]] = defaultdict(dict)
+        for key, whose, row in _case_rows(table, layout, columns, []) if differing else ():
+            apart[key] |= {f"{column} ({whose})": cell for column, cell in row.cells.items() if column in differing}
+        seen = set()
+        for key, _, (number, cells) in _case_rows(table, layout, columns, []):
             if key not in seen:
-                seen[key] = number, shown
-                yield Row(number, fields)
-            elif seen[key][1] != shown:
-                first = table.at(seen[key][0])
-                problems.append(
-                    f"{table.at(number)}: the case is that of {first}, with another input or expected answer"
-                )
+                seen.add(key)
+                yield Row(number, {c: cell for c, cell in cells.items() if c not in differing} | apart.pop(key, {}))
 
     return _derived(table, "cases", rows)
+
+
+def _case_rows(table: Source, layout: Layout, columns: Columns, problems: list[str]) -> Iterator[CaseRow]:
+    keys: dict[str, Keys] = defaultdict(Keys)
+    for number, cells in table.read(columns, (), problems):
+        of_the_output = {*layout.outputs, *PER_OUTPUT, *(GRADED if cells.keys() >= set(GRADED) else ())}
+        fields = {column: cell for column, cell in cells.items() if column not in of_the_output}
+        repeat = text_of(cells.get("repeat"))
+        whose = cells["system"] if repeat in ("", "0") else f"{cells['system']}, repeat {repeat}"
+        with suppress(ValueError):  # it is reported with the outputs
+            yield keys[cells["system"]].of(fields, tuple(fields), ()), whose, Row(number, fields)
+
+
+def _differing(rows: Iterator[CaseRow], shown: set[str | None], table: Source, problems: list[str]) -> set[str]:
+    """The columns in which some case's rows differ. For those that are `shown` to raters, that is a problem."""
+    differing: set[str] = set()
+    firsts: dict[str, tuple[int, dict[str, int]]] = {}
+    for key, _, (number, cells) in rows:
+        hashes = {column: hash(text_of(cell)) for column, cell in cells.items() if not is_blank(cell)}
+        first_number, first = firsts.setdefault(key, (number, hashes))
+        changed = {column for column, _ in hashes.items() ^ first.items()} - {column_among(cells, ID_COLUMNS)}
+        differing |= changed
+        if changed & shown:
+            place, first_place = table.at(number), table.at(first_number)
+            problems.append(f"{place}: the case is that of {first_place}, with another input or expected answer")
+    return differing
 
 
 def _merged(old: list[dict[str, Any]], new: list[dict[str, Any]], sources: dict[str, Source]) -> list[dict[str, Any]]:

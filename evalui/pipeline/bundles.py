@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from evalui import spec as specs
+from evalui.checks.assertions import is_assertion_column
 from evalui.criteria.pairwise import other_side
 from evalui.errors import FileError
 from evalui.formats.tools import Bundle, ImportedRating
 from evalui.formats.tools.bundle import CORRECT
 from evalui.pipeline import applying, arranging, layouts, routing
 from evalui.pipeline.importing import Changes, Progress, quietly
-from evalui.pipeline.sources import Source
-from evalui.records import batched, counted, fingerprint, text_of
+from evalui.pipeline.sources import RECORDED, Source
+from evalui.records import EXPECTED_COLUMNS, INPUT_COLUMNS, batched, counted, fingerprint, fold, text_of
 from evalui.review import needs
 from evalui.store import Db, cases, evals, items, people, plans, queue, ratings
 from evalui.store.evals import Saved
@@ -57,7 +58,18 @@ def bring_in_table(db: Db, source: Source, name: str, progress: Progress = quiet
                 system["outputs"] = source.name
         given["cases"], sources = source.name, {source.name: source}
     saved, notes = applying.apply(db, specs.parse(given, source.name), sources, overwrite=True, progress=progress)
-    return routing.route(db, saved.id, progress=progress), [layout.told, *notes] if layout else notes
+    saved = routing.route(db, saved.id, progress=progress)
+    if layout:
+        notes.insert(0, layout.told)
+    if not earlier and (unused := _without_a_role(saved)):
+        advice = "To give them a role, upload the file in the browser."
+        notes.append(f"Kept, but neither graded nor shown to raters: {', '.join(unused)}. {advice}")
+    return saved, notes
+
+
+def _without_a_role(saved: Saved) -> list[str]:
+    used = {*INPUT_COLUMNS, *EXPECTED_COLUMNS, *RECORDED, *map(fold, saved.spec.review.show)}
+    return [column for column in saved.columns if fold(column) not in used and not is_assertion_column(column)]
 
 
 def _answers(spec: specs.Eval, rating: ImportedRating, output: str) -> dict[str, Any]:

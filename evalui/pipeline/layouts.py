@@ -8,7 +8,7 @@ from itertools import islice
 from evalui.checks.assertions import is_assertion_column
 from evalui.errors import FileError
 from evalui.pipeline.sources import ROLES, SET_ASIDE, Source
-from evalui.records import INPUT_COLUMNS, Row, column_among, fingerprint, fold, text_of
+from evalui.records import INPUT_COLUMNS, OUTPUT_COLUMNS, Row, column_among, fingerprint, fold, text_of
 from evalui.spec import Columns
 from evalui.store.evals import Saved
 
@@ -17,6 +17,7 @@ HINTS = {
     "expected": "expected gold golden reference truth correct ideal target "
     "эталон эталонный правильный верный ожидаемый образец метка",
     "output": "output answer response prediction completion reply summary translation generated "
+    "claude gpt gemini llama mistral qwen deepseek gigachat yandexgpt "
     "ответ ответы вывод результат перевод",
     "id": "id uid uuid no № # ид номер",
     "input": "input question prompt query request instruction message text article document source task ticket "
@@ -67,7 +68,9 @@ def guess(rows: Sequence[Row], earlier: Saved | None = None, *, hints: bool = Tr
     found["expected"].sort(key=lambda column: fold(column) == "label")
     if hints:
         _add_hinted(found, unknown)
-    outputs, system = found["output"], None
+    if instruction := column_among(set(unknown) - set(found["input"]), ["instruction"]):  # as beside Alpaca's `input`
+        found["input"].append(instruction)
+    outputs, system = [column for column in found["output"] if column in known or any(values[column])], None
     if values.keys() >= {*GRADED, "system"}:
         outputs, system = ["output"], "system"
     elif split and len(outputs) == 1:
@@ -121,12 +124,12 @@ def unaided(source: Source, earlier: Saved | None) -> Layout | None:
     named = bool(column_among(columns, INPUT_COLUMNS) or any(map(is_assertion_column, columns)))
     if not named:
         rows = _first_rows(source, HEADERS)
-    layout = guess(rows, earlier, hints=not named)
+    layout = guess(rows, earlier, hints=not (named and column_among(columns, OUTPUT_COLUMNS)))
     if layout.system and (earlier or set(GRADED) <= set(columns) or _systems_share_a_case(source, layout)):
         return layout
-    if named or earlier or not rows:
+    layout = guess(rows, hints=not named, split=False)
+    if earlier or not rows or (named and not column_among(layout.inputs, ["instruction"])):
         return None
-    layout = guess(rows, split=False)
     if not (layout.inputs or layout.outputs):
         cause = 'no column looks like an input or an output. Name one "input" or "output"'
         raise FileError(source.name, [f"{cause}. It has: {', '.join(layout.offered)}"])

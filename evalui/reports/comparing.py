@@ -103,8 +103,11 @@ def compare(db: Db, now: Standing, base: SystemVersion, new: SystemVersion) -> C
         gap = score.difference(*samples)
         by_code_alone = not any(((rows.status == "rest") | rows.human.notna()).any() for rows in (before, after))
         if gap.low is not None and gap.high is not None:
-            if not by_code_alone or sign_test(len(fixed), len(broken)) < 0.05:
-                verdict = "better" if gap.low > 0 else "worse" if gap.high < 0 else "unclear"
+            low, high = gap.low, gap.high
+            if by_code_alone and sign_test(len(fixed), len(broken)) >= 0.05:  # exact, where the draws are not
+                low, high = min(low, 0.0), max(high, 0.0)
+            gap = Estimate(gap.value, low, high)
+            verdict = "better" if low > 0 else "worse" if high < 0 else "unclear"
             needed = score.cases_to_tell(*samples) if verdict == "unclear" else None
     return Comparison(base, new, len(case_ids), gap, fixed, broken, verdict, needed and max(needed, len(case_ids) + 1))
 

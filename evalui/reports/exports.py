@@ -13,6 +13,12 @@ from evalui.reports.gold import GoldSet, Record
 from evalui.reports.tables import Table
 
 SHAPES = ("records", "preferences", "cases", "dataset")
+AGREEMENT = {  # the card's headings
+    "Raters": "raters",
+    "Items rated twice or more, on which these figures rest": "double_rated",
+    "Krippendorff's alpha (95%)": "alpha",
+    "Raw agreement": "raw",
+}
 
 
 def write_gold(path: Path, gold_set: GoldSet, shape: str = "records") -> str:
@@ -22,8 +28,10 @@ def write_gold(path: Path, gold_set: GoldSet, shape: str = "records") -> str:
         written = _write_dataset(path, gold_set)
     elif shape == "preferences":
         written = Table(["prompt", "chosen", "rejected"], _preferences(gold_set, left_out)).write(path)
+    elif shape == "cases":
+        written = _cases(gold_set, left_out).write(path)
     else:
-        written = (_cases(gold_set) if shape == "cases" else Table(gold.COLUMNS, gold_set.records())).write(path)
+        written = Table(gold.COLUMNS, gold_set.records()).write(path)
     counts = ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)
     if incomplete := gold_set.about["incomplete"]:
         written += f" Still being asked a criterion, whose label they lack: {incomplete:,}."
@@ -52,15 +60,20 @@ def _preferences(gold_set: GoldSet, left_out: dict[str, int]) -> Iterator[Record
         yield {"prompt": prompt, "chosen": chosen, "rejected": rejected}
 
 
-def _cases(gold_set: GoldSet) -> Table:
-    """One case for each id that has a gold answer. What people wrote comes before an output that they passed."""
-    found: dict[str, tuple[bool, Record]] = {}
+def _cases(gold_set: GoldSet, left_out: dict[str, int]) -> Table:
+    """One case for each id. Its answer is what people wrote, or else the one it had, or else an output they passed."""
+    found: dict[str, tuple[int, Record]] = {}
+    ids = set()
     for record in gold_set.records():
-        written = record["gold_answer"] != record["output"]
-        if record["gold_answer"] is not None and (record["id"] not in found or written > found[record["id"]][0]):
+        ids.add(record["id"])
+        gold_answer = record["gold_answer"]
+        answers = [None if gold_answer == record["output"] else gold_answer, record["expected"], gold_answer]
+        rank = next((rank for rank, answer in enumerate(answers) if answer is not None), None)
+        if rank is not None and (record["id"] not in found or rank < found[record["id"]][0]):
             inputs = record["input"] if isinstance(record["input"], dict) else {"input": record["input"]}
-            case = {"id": record["id"], **inputs, "expected": record["gold_answer"], **record["metadata"]}
-            found[record["id"]] = (written, case)
+            case = {"id": record["id"], **inputs, "expected": answers[rank], **record["metadata"]}
+            found[record["id"]] = (rank, case)
+    left_out["with no right answer yet"] = len(ids) - len(found)
     cases = [case for _, case in found.values()]
     return Table(list(dict.fromkeys(["id", *(column for case in cases for column in case)])), cases)
 
@@ -118,7 +131,7 @@ def _card(about: dict[str, Any], sizes: dict[str, int]) -> str:
     if "hash" in about:
         summary.append(f"Version {_cell(about['version'])}, SHA-256 {about['hash']}.")
     rubric = [(c["name"], c["type"], c.get("question", ""), "; ".join(_answers_to(c))) for c in about["rubric"]]
-    agreement = [(name, a["raters"], a["alpha"], a["raw"]) for name, a in about.get("agreement", {}).items()]
+    agreement = [(name, *map(found.get, AGREEMENT.values())) for name, found in about.get("agreement", {}).items()]
     sections = [
         f"---\npretty_name: {to_json(about['eval'])}\ndataset_info:\n  features:\n{features}"
         f"configs:\n- config_name: default\n  data_files:\n{files}---",
@@ -126,7 +139,7 @@ def _card(about: dict[str, Any], sizes: dict[str, int]) -> str:
         " ".join(summary),
         "`labels`, `provenance` (votes, how each label was settled, rubric version) and `metadata` are JSON text.",
         _table("Rubric", ["Criterion", "Type", "Question", "Answers"], rubric),
-        _table("Agreement", ["Criterion", "Raters", "Krippendorff's alpha (95%)", "Raw agreement"], agreement),
+        _table("Agreement", ["Criterion", *AGREEMENT], agreement),
     ]
     return "\n\n".join(sections) + "\n"
 

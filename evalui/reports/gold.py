@@ -169,7 +169,13 @@ def _record(now: Standing, item: Item, found: Labels, test_share: float) -> Reco
 def with_agreement(db: Db, now: Standing, gold_set: GoldSet) -> GoldSet:
     criteria = tables.agreement(db, now).criteria
     figures = {
-        name: {"alpha": c.alpha.text(".2f"), "raw": c.raw.text(), "raters": c.raters} for name, c in criteria.items()
+        name: {
+            "raters": found.raters,
+            "double_rated": f"{found.double_rated:,} of {found.items:,}",
+            "alpha": found.alpha.text(".2f"),
+            "raw": found.raw.text(),
+        }
+        for name, found in criteria.items()
     }
     return GoldSet(gold_set.records, gold_set.about | {"agreement": figures})
 

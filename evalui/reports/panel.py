@@ -26,7 +26,7 @@ NO_ANSWER = "(no answer)"
 SPEEDING = 3  # times the pace of the middle panellist
 FEWEST_TIMED, FEWEST_PEOPLE = 3, 5
 FEWEST_IN_LINE, UNLIKELY = 5, 0.005
-PEOPLE_COLUMNS = ["code", "outside_id", "rated", "finished", "seconds_an_item", "flags", "excluded"]
+PEOPLE_COLUMNS = ["code", "outside_id", "rater", "rated", "finished", "seconds_an_item", "flags", "excluded"]
 Systems = tuple[str, ...]  # none for a bare case, two for a pair
 
 
@@ -187,13 +187,13 @@ def panellists(db: Db, saved: Saved, pool: Pool) -> list[tuple[Work, list[str]]]
 
 
 def people_table(db: Db, saved: Saved, pool: Pool) -> Table:
-    """For paying a crowd: each completion code beside its outside id, and the intake answers."""
+    """For paying a crowd: each completion code beside its outside id, name in the ratings and intake answers."""
     finished = turnout.finished(db, pool)
     asked = {f"intake: {question.question}": question.question for question in pool.settings.intake}
     records = []
     for own, flags in panellists(db, saved, pool):
         rater = own.rater
-        cells = rater.code, rater.participant, rater.done, rater.id in finished, own.pace, "; ".join(flags)
-        record = dict(zip(PEOPLE_COLUMNS, (*cells, bool(rater.excluded)), strict=True)) | {"rater": rater.id}
+        cells = rater.code, rater.participant, rater.name, rater.done, rater.id in finished, own.pace, "; ".join(flags)
+        record = dict(zip(PEOPLE_COLUMNS, (*cells, bool(rater.excluded)), strict=True)) | {"id": rater.id}
         records.append(record | {column: rater.intake.get(question) for column, question in asked.items()})
     return Table([*PEOPLE_COLUMNS, *asked], records)

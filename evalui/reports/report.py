@@ -12,7 +12,7 @@ from evalui.reports.classes import Classes, classes
 from evalui.reports.scores import Mean, WinRate
 from evalui.reports.standing import NO_OUTPUT, Standing, standing
 from evalui.stats import score
-from evalui.store import Db, cases, frames, judgements, queue
+from evalui.store import Db, cases, frames, judgements, people, queue, turnout
 from evalui.store.cases import SystemVersion
 from evalui.store.evals import Saved
 
@@ -60,6 +60,7 @@ class Funnel:
     items: int
     items_open: int
     items_disputed: int
+    panel_ratings: int  # of panels that do not count with the reviewers
 
 
 @dataclass(frozen=True)
@@ -111,10 +112,15 @@ class Report:
         short_of_budget = self.standing.saved.cutoff is not None and any(
             (found.pass_rate.reason or "").startswith("people have not") for found in self.scores
         )
+        only_panels = (
+            f"See what the panel found, on Panels. Its {counted(funnel.panel_ratings, 'rating')} will count here too "
+            "if you count it with the reviewers."
+        )
         steps = [
             (funnel.not_generated, "run", f"Run the eval: {counted(funnel.not_generated, 'output')} to generate."),
             (funnel.failed_calls, "run", f"Run again to retry {counted(funnel.failed_calls, 'failed call')}."),
             (unjudged, "run", "Run the eval, so that the judge answers the rubric."),
+            (funnel.panel_ratings and not self.standing.tallies, "panels", only_panels),
             (funnel.items_open, "review", f"Rate, or invite reviewers: {counted(funnel.items_open, 'item')} open."),
             (funnel.items_disputed, "adjudicate", f"Settle {counted(funnel.items_disputed, 'disputed item')}."),
             (short_of_budget, "policy", "Raise the review budget: the sample is too small to score every system."),
@@ -159,7 +165,9 @@ def _basis(now: Standing, rows: pd.DataFrame) -> Iterator[str]:
     if judged := rows.judge.count():
         yield f"{judged:,} judged"
     if rated := rows.human.count():
-        yield f"a random {rated:,} rated by people"
+        yield f"{'all' if rated == len(rows) else 'a random'} {rated:,} rated by people"
+    if ahead := rows.out_of_turn.count():
+        yield f"leaving out {ahead:,} rated out of turn"
     if now.gates("judge") and (rows.status == "rest").any():
         yield "the judge's own criteria unchecked by people"
 
@@ -169,6 +177,7 @@ def report(db: Db, saved: Saved) -> Report:
     rows = now.results[now.results.system_id.isin([system.id for system in now.current])]
     settled = rows.route[rows.verdict != "pending"].value_counts()
     totals = queue.totals(db, saved.pool)
+    apart = [pool for pool in people.pools(db, saved.id) if pool.panel and not pool.pooled]
     funnel = Funnel(
         cases=cases.count(db, now.saved.case_set),
         outputs=len(rows),
@@ -182,6 +191,7 @@ def report(db: Db, saved: Saved) -> Report:
         items=sum(total.items for total in totals),
         items_open=sum(total.open for total in totals) + queue.count_held_shut(db, saved.pool),
         items_disputed=sum(total.disputed for total in totals),
+        panel_ratings=sum(turnout.of(db, pool).ratings for pool in apart),
     )
     scored = [score_of(db, now, system) for system in now.current]
     return Report(now, scored, scores.win_rates(db, now), funnel, judgements.exist(db, now.saved.judge))

@@ -64,7 +64,8 @@ def sample(db: Db, now: Standing, rows: pd.DataFrame) -> Sample:
     waits = np.array([verdict is None for _, _, verdict in kinds])[kind]
     group, tags = pd.factorize(rows.expertise.where(waits, ""))  # each is worked off at its own pace
     strata = [Stratum(f'{name} in "{tag}"' if tag else name, verdict) for tag in tags for _, name, verdict in kinds]
-    return Sample(rows.position.to_numpy(), group * len(kinds) + kind, rows.human.to_numpy(), strata)
+    stratum = group * len(kinds) + kind
+    return Sample(rows.position.to_numpy(), stratum, rows.human.to_numpy(), strata, rows.out_of_turn.to_numpy())
 
 
 def _tuned_on(db: Db, now: Standing, rows: pd.DataFrame) -> pd.Series:

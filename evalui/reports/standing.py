@@ -117,12 +117,14 @@ class Standing:
         conditions, verdicts, routes = zip(*rules, strict=True)
         rule = first_that_holds(conditions)
         sampled = self.sampled(table, self.gates("both", "people", "judge"))
+        share = found.share.where(~judge_fails & ~judge_owes)
         return table.assign(
             verdict=pd.array(verdicts, "str").take(rule),
             route=pd.array(routes, "str").take(rule),
             sampled=sampled,
             judge_fails=judge_fails,
-            human=found.share.where(sampled & ~judge_fails & ~judge_owes),
+            human=share.where(sampled),
+            out_of_turn=share.where(~sampled),
         )
 
     def _findings(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -25,7 +25,8 @@ def _columns(columns: tuple[str, ...], further: tuple[str, ...]) -> tuple[str, t
     expected = case.columns_among(ANSWER_COLUMNS)[:1]
     named = case.columns_among((*INPUT_COLUMNS, *map(fold, further)))
     inputs = [column for column in dict.fromkeys(named) if column not in expected]
-    return json.dumps([inputs, expected]), (*inputs, *expected)
+    # Shown in the file's order, but hashed in one that moving a column does not change.
+    return json.dumps([sorted(inputs, key=columns.index), expected]), (*inputs, *expected)
 
 
 def view(case: Case, further: tuple[str, ...]) -> View:

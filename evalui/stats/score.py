@@ -31,6 +31,7 @@ class Sample:
     stratum: Ints  # an index into `strata`
     human: Floats  # what people found; NaN unless the output is in the random sample
     strata: Sequence[Stratum]
+    out_of_turn: Floats | None = None  # what they found of the others. It bounds the rate, but cannot estimate it
 
 
 class _Strata:
@@ -52,6 +53,7 @@ class _Strata:
         standing[self.stratum[overturned]] = np.nan
         self.value = np.where(np.isnan(found), standing[self.stratum], found)
         self.known = ~np.isnan(self.value)
+        self.out_of_turn = np.full(len(found), np.nan) if sample.out_of_turn is None else sample.out_of_turn
         # The distinct values, with -1 for unknown, and each output's index into them.
         self.levels, self.level = np.unique(np.nan_to_num(self.value, nan=-1), return_inverse=True)
 
@@ -78,9 +80,12 @@ class _Strata:
             for name, size, rated in zip(self.names, self.size, self.rated, strict=True)
             if not rated
         )
-        least = low + span * self.total.sum() / len(self.case)
-        most = low + span * (self.total.sum() + self.unrated.sum()) / len(self.case)
-        return f"people have not yet rated any of {waiting}; it lies between {least:{pattern}} and {most:{pattern}}"
+        values = np.where(self.known, self.value, self.out_of_turn)
+        least, most = (low + span * np.nan_to_num(values, nan=end).mean() for end in (0, 1))
+        bounds = f"it lies between {least:{pattern}} and {most:{pattern}}"
+        if ahead := np.count_nonzero(~np.isnan(values) & (self.rated[self.stratum] == 0)):
+            return f"people have not yet rated a random sample of {waiting}, only {ahead:,} out of turn; {bounds}"
+        return f"people have not yet rated any of {waiting}; {bounds}"
 
     def mean(self) -> float:
         """Code's own verdict counts as one more audit, or a single overturned one would reverse all the rest."""
@@ -146,7 +151,10 @@ def difference(base: Sample, new: Sample) -> Estimate:
     for name, strata in (("base", old), ("new", now)):
         if reason := strata.why_not():
             return Estimate(reason=f"the {name} system has no pass rate, as {reason}")
-    before, after = _draw(old, now)
+    if old.mean() > now.mean():  # the same draws whichever is called the base
+        after, before = _draw(now, old)
+    else:
+        before, after = _draw(old, now)
     return from_draws(now.mean() - old.mean(), after - before)
 
 

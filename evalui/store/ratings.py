@@ -52,19 +52,20 @@ def count_on(db: Db, deal_id: int) -> int:
 
 
 def on_item(db: Db, pool_id: int, item_id: int) -> tuple[list[Rating], list[Deal], set[int]]:
-    """The ratings that count, oldest first; the deals now held that count; and who else has had the item."""
+    """The ratings that count, oldest first; the pool's own deals now held; and who else has had the item."""
     rated, holding, others = [], [], set()
-    for *row, counts in db.run(
-        f"""select {_RATING}, {_COUNTED} from deals indexed by deals_of_item cross join raters on raters.id = rater_id
+    for *row, its_pool, counts in db.run(
+        f"""select {_RATING}, pool_id, {_COUNTED}
+            from deals indexed by deals_of_item cross join raters on raters.id = rater_id
             left join ratings on deal_id = deals.id where item_id = :item and state != 'lapsed' order by ratings.id""",
         {"pool": pool_id, "item": item_id},
     ):
         if not counts:
             others.add(row[1])
-        elif row[8] is None:
-            holding.append(as_deal(row))
-        else:
+        elif row[8] is not None:
             rated.append(_rating(row))
+        elif its_pool == pool_id:  # a panellist who has walked away must not keep a place from the reviewers
+            holding.append(as_deal(row))
     return rated, holding, others
 
 

@@ -141,3 +141,10 @@ def test_exported_results_of_several_systems_and_repeats_come_back_in(run, proje
     before, after = (evalui.Workspace(path).results() for path in (project.path, "again.db"))
     kept = ["case_id", "system", "repeat", "output", "expected", "input"]
     assert list(after) == list(before) and after[kept].equals(before[kept]) and len(after) == 12
+
+
+def test_a_first_dry_run_counts_the_judges_calls(run, project):
+    project.write(answers(3), rubric=[CORRECT], judge={"model": "claude-haiku-4-5"})
+    assert json.loads(run("run", project.folder / "eval.toml", "--dry-run", "--json").stdout)["estimates"][
+        0
+    ].startswith("Judging: 3 calls")

@@ -134,3 +134,20 @@ def test_a_table_of_several_systems_can_be_followed_by_one_of_a_single_system(pr
     imported(project.db, "id,input,system,output\n1,q,old,a\n1,q,new,b")
     saved = imported(project.db, "id,input,system,output\n1,q,newest,c")
     assert stored_outputs(project.db, saved) == {"old": ["a"], "new": ["b"], "newest": ["c"]}
+
+
+def test_a_column_that_differs_between_systems_is_kept_for_each(project):
+    table = "id,question,model,topic,context,answer\n1,q,a,t,30 days,x\n1,q,b,t,14 days,y"
+    [placed] = cases.each(project.db, imported(project.db, table).case_set)
+    assert placed.case.fields == {"question": "q", "topic": "t", "context (a)": "30 days", "context (b)": "14 days"}
+
+
+@pytest.mark.parametrize("way_in", [bring, imported])
+def test_an_instruction_is_shown_before_its_input(project, way_in):
+    way_in(project.db, "instruction,input,output\nTranslate,cat,chat")
+    assert project.rater("ann").rate({"correct": "pass"})[0].inputs == ["instruction", "input"]
+
+
+def test_columns_with_no_role_are_named(project):
+    _, notes = bundles.bring_in_table(project.db, Source.of_rows("a.csv", rows_of("Question,v1,v2\nq,a,b")), "test")
+    assert notes[-1].startswith("Kept, but neither graded nor shown to raters: v1, v2.")

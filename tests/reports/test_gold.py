@@ -171,3 +171,17 @@ def test_expected_answers_that_experts_wrote_stay_in_the_gold_set_once_there_is_
     assert [record["gold_answer"] for record in records(project)] == ["yes"] * 3
     project.run([rows[0] | {"expected": "no"}, rows[1] | {"input": "changed"}, rows[2]])
     assert [record["id"] for record in records(project)] == ["2"]
+
+
+def test_as_cases_a_case_keeps_its_own_expected_answer(project):
+    rows = [row | {"expected": "" if n > 1 else f"own {n}"} for n, row in enumerate(answers(4))]
+    rater = project.run(rows, rubric=[CORRECT]).rater("a")
+    rater.rate(lambda item: {"correct": "pass" if item.case.key in ("c0", "c2") else "fail"})
+    found = gold.current(project.db, standing(project.db, project.saved))
+    said = exports.write_gold(path := project.folder / "again.jsonl", found, "cases")
+    assert {row.cells["id"]: row.cells["expected"] for row in read_rows(path)} == {
+        "c0": "own 0",
+        "c1": "own 1",
+        "c2": "Answer 2",
+    }
+    assert said.endswith("Left out: 1 with no right answer yet.")

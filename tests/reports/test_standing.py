@@ -73,3 +73,36 @@ def test_after_a_final_run_win_rates_rest_on_the_held_out_cases(project):
     project.run(rows, given, rubric=[BETTER], holdout={"column": "split"}, options=running.Options(final=True))
     project.rater("a").rate({"better": "tie"})
     assert [(win.rated, win.pairs) for win in report(project.db, project.saved).win_rates] == [(2, 2)]
+
+
+def test_ratings_that_a_new_item_now_precedes_still_bound_the_rate(project):
+    project.run(answers(12), rubric=[CORRECT]).rater("a").rate(PASS)
+    first = standing(project.db, project.saved).results.item_id.min()
+    size = 12
+    while standing(project.db, project.saved).results.item_id.min() == first:
+        size += 1
+        project.run(answers(size))
+    assert (
+        report(project.db, project.saved)
+        .scores[0]
+        .pass_rate.reason.endswith(f"only 12 out of turn; it lies between {12 / size:.1%} and 100.0%")
+    )
+
+
+def test_a_panellist_who_left_keeps_no_item_from_the_reviewers(project):
+    project.run(answers(6), rubric=[CORRECT]).panel(items=6)
+    pool = panels.named(project.db, project.saved, "panel")
+    Rater(project, access.check(project.db, panels.join(project.db, pool, {}, None)).rater_id).rate(FAIL, most=1)
+    assert report(project.db, project.saved).next_step()[0] == "panels"
+    panels.set_pooled(project.db, project.saved, pool, True)
+    assert report(project.db, routing.up_to_date(project.db, project.saved)).funnel.items_open == 5
+    assert len(project.rater("a").rate(PASS)) == 5
+
+
+def test_a_comparison_is_the_same_either_way_round_and_its_interval_agrees_with_its_verdict(project):
+    rows = [{"id": n, "input": "q", "expected": "y", "a": "yn"[n < 5], "b": "y"} for n in range(12)]
+    systems = [{"name": name, "outputs": "cases.jsonl", "column": name} for name in "ab"]
+    now = standing(project.db, project.run(rows, systems=systems, checks=[{"type": "exact"}]).saved)
+    up, down = (comparing.compare(project.db, now, *pair) for pair in (now.current, now.current[::-1]))
+    assert (up.verdict, up.difference.low, len(up.fixed)) == ("unclear", 0, 5)
+    assert (down.difference.low, down.difference.high) == (-up.difference.high, 0)

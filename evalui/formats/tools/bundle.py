@@ -71,7 +71,8 @@ class Bundle:
 
     def add_case(self, number: int, case: str, given: Any, others: Mapping[str, Any]) -> None:
         cells = {column: cell for column, cell in others.items() if cell is not None}
-        self.cases.append(Row(number, {"id": case, "input": "" if given is None else given} | cells))
+        task = {column: cells[column] for column in cells if fold(column) in ("prompt", "instruction")}  # read first
+        self.cases.append(Row(number, {"id": case, **task, "input": "" if given is None else given, **cells}))
 
     def add_output(self, number: int, case: str, system: str, output: str, **details: Any) -> None:
         known = {key: part for key, part in details.items() if part is not None and is_finite(part)}

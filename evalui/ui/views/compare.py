@@ -42,10 +42,6 @@ def show(db: Db, saved: Saved) -> None:
     title = "Difference in pass rate on the same cases, with its 95% interval"
     if found.difference.value is not None:
         charts.intervals({new.title: found.difference}, title, "+.1%", (-0.2, 0.2), marks=[0])
-    leaves_out_zero = (found.difference.low or 0) > 0 or (found.difference.high or 0) < 0
-    if found.verdict == "unclear" and leaves_out_zero:
-        changed = f"{len(found.fixed):,} fixed against {len(found.broken):,} broken"
-        st.caption(f"The interval leaves out zero, but by the sign test, {changed} could still be luck.")
     charts.wins([win for win in scores.win_rates(db, now) if {win.a, win.b} == {base.title, new.title}])
     parts = {
         f"Broken ({len(found.broken):,})": partial(_cases, db, now, found, "broken"),

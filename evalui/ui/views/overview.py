@@ -13,6 +13,7 @@ from evalui.ui import charts, kit, reading, runner
 BUTTONS = {
     "review": "Start rating",
     "adjudicate": "Adjudicate",
+    "panels": "Open Panels",
     "systems": "Add a system",
     "rubric": "Write the rubric",
     "export": "Export",
