@@ -117,14 +117,19 @@ def shares(bars: Mapping[str, Sequence[int]], parts: Sequence[str], palette: Pal
     colours = {"domain": list(parts), "scheme" if isinstance(palette, str) else "range": palette}
     entry_width = 30 + 7 * max(map(len, parts))
     legend = LEGEND | {"columns": {"expr": f"max(1, floor(width / {entry_width}))"}}
+    if len(bars) > 1:  # below many bars, it would be out of sight
+        legend["orient"] = "top"
+    # A name goes above its bar, where it has the chart's whole width.
+    above: Spec = {"labelAlign": "left", "labelPadding": 0, "labelOffset": -20, "labelLimit": {"expr": "width"}}
     encoding = {
         "x": _measured("count", stack="normalize", axis=None),
-        "y": _named("bar", list(bars), labels=any(bars)),
+        "y": _named("bar", list(bars), labels=any(bars), ticks=False, **above),
         "color": {"field": "part", "type": "ordinal", "title": None, "scale": colours, "legend": legend},
         "order": {"field": "place"},
         "tooltip": [{"field": "part", "title": " "}, _measured("count", title="n")],
     }
-    _draw(rows, {"mark": {"type": "bar", "size": 22}, "encoding": encoding, "height": 30 * len(bars)}, alt)
+    height = 48 * len(bars) if any(bars) else 30
+    _draw(rows, {"mark": {"type": "bar", "size": 22}, "encoding": encoding, "height": height}, alt)
 
 
 def counts(numbers: Mapping[int, int], down: str, across: str) -> None:

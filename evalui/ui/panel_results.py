@@ -58,7 +58,7 @@ def _questions(questions: list[panel.Question], pool: Pool) -> None:
         ]
         if rows:
             kit.table(rows, question.title)
-        distribution(question, split_by)
+        _distribution(question, split_by)
         if question.criterion.on_pairs:
             st.caption("A tie is half a win, and pairs of identical texts are not shown to anyone.")
     st.caption(
@@ -80,7 +80,7 @@ def measure_of(criterion: Criterion, say: Say = str) -> tuple[str, str]:
     return say("Pass rate" if criterion.gates else "Share"), ".0%"
 
 
-def distribution(question: panel.Question, split_by: str | None = None, say: Say = str) -> None:
+def _distribution(question: panel.Question, split_by: str | None) -> None:
     criterion = question.criterion
     if criterion.widget != "one" or len(criterion.values) > MOST_OPTIONS:
         return
@@ -89,16 +89,16 @@ def distribution(question: panel.Question, split_by: str | None = None, say: Say
     if criterion.level == "ordinal":
         labels, palette = {value: f"{value} {label}" for value, label in labels.items()}, "redyellowblue"
     elif criterion.on_pairs:
-        labels = {"first": say("The first named wins"), "tie": say("Tie"), "second": say("The second wins")}
+        labels = {"first": "The first named wins", "tie": "Tie", "second": "The second wins"}
         palette = [charts.BLUE, charts.PALE, charts.RED, charts.GREY]
     elif criterion.gates:
-        labels, palette = {"pass": say("Pass"), "fail": say("Fail")}, [charts.BLUE, charts.RED, charts.GREY]
+        labels, palette = {"pass": "Pass", "fail": "Fail"}, [charts.BLUE, charts.RED, charts.GREY]
     counts = question.distribution(split_by)
     if any(NOT_APPLICABLE in given for given in counts.values()):
-        labels[NOT_APPLICABLE] = say("Not applicable")
+        labels[NOT_APPLICABLE] = "Not applicable"
     bars = {}
     for (systems, group), given in counts.items():
-        name = f"{title_of(systems, say)} · {group}" if group else title_of(systems, say)
+        name = f"{group} · {title_of(systems)}" if group else title_of(systems)
         bars[f"{name} ({given.total():,})"] = [given[value] for value in labels]
     charts.shares(bars, list(labels.values()), palette, question.title)
 

@@ -17,7 +17,7 @@ from evalui.errors import EvaluiError
 from evalui.review import access, panels, team
 from evalui.store import gold, people, ratings
 from evalui.ui.panel_form import intake_of
-from tests.harness import CORRECT, Project, Rater, Server, answers
+from tests.harness import BETTER, CORRECT, Project, Rater, Server, answers
 
 PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
@@ -90,8 +90,8 @@ def download(page, name):
     return started.value.path()
 
 
-def panellist(project, pool):
-    return Rater(project, access.check(project.db, panels.join(project.db, pool, {}, None)).rater_id)
+def panellist(project, pool, **intake):
+    return Rater(project, access.check(project.db, panels.join(project.db, pool, intake, None)).rater_id)
 
 
 def token_in(page):
@@ -201,10 +201,10 @@ def test_a_panel_from_the_form_to_the_projector(served, page):
     expect(page.get_by_text("Joined: 3")).to_be_visible()
     expect(page.get_by_text("67%")).to_have_count(0)
     page.get_by_text("Show the results").click()
-    expect(page.get_by_test_id("stMetricValue")).to_have_text("67%")
+    expect(page.locator(".ranking b")).to_have_text("67%")
     panels.set_state(db, pool, "open")
     panellist(project, pool).rate({"correct": "pass"})
-    expect(page.get_by_test_id("stMetricValue")).to_have_text("75%")
+    expect(page.locator(".ranking b")).to_have_text("75%")
 
 
 def test_the_projector_speaks_the_language_of_the_panel(served, page):
@@ -216,8 +216,42 @@ def test_the_projector_speaks_the_language_of_the_panel(served, page):
     page.goto(f"{server.url}/panels?eval=russian&projector={pool.id}")
     expect(page.get_by_text("Участников: 2")).to_be_visible()
     page.get_by_text("Показать результаты").click()
-    expect(page.get_by_text("Незачёт", exact=True)).to_be_visible()
+    expect(page.get_by_text("Доля зачётов", exact=True)).to_be_visible()
     assert set(re.findall("[A-Za-z]+", page.get_by_test_id("stMain").inner_text())) == {"imported"}
+
+
+def test_five_systems_are_ranked_on_the_projector_and_told_apart_when_split(served, page):
+    project, server = Project(served[0].folder), served[1]
+    names = [f"a-long-model-name-{n}" for n in range(5)]
+    outputs = {name: [{"id": "c", "output": f"Quality {n}"}] for n, name in enumerate(names)}
+    project.run([{"id": "c", "input": "Ask"}], outputs, name="five", rubric=[BETTER | {"question": "Best <i>one?"}])
+    project.panel("Hall", intake=[{"question": "Age", "options": ["Young", "Old"]}])
+    pool = panels.named(project.db, project.saved, "Hall")
+
+    def prefer_quality(rater, count):
+        for _ in range(count):
+            deal = rater.sync().held[0]
+            left, right = rater.item(deal).texts[:: -1 if deal.flipped else 1]
+            rater.submit(deal, {"better": "first" if left > right else "second"})
+
+    early = panellist(project, pool, Age="Young")
+    prefer_quality(early, 4)
+    page.goto(f"{server.url}/panels?eval=five&projector={pool.id}")
+    page.get_by_text("Show the results").click()
+    expect(page.get_by_role("heading", name="Best <i>one?")).to_be_visible()
+    expect(page.get_by_role("row").filter(has_text="against")).to_contain_text(["Too few answers"] * 4)
+    prefer_quality(early, 6)
+    prefer_quality(panellist(project, pool, Age="Old"), 10)
+    expect(page.locator(".ranking b")).to_have_text(["100%", "75%", "50%", "25%", "0%"])
+    expect(page.locator(".ranking td:first-child")).to_have_text(["", *reversed(names)])
+    expect(page.get_by_text("the order may be chance")).to_be_in_viewport(ratio=1)
+
+    page.goto(f"{server.url}/panels?eval=five")
+    page.get_by_role("tab", name="Results").click()
+    choose(page, "Split by", "Age")
+    for group in ("Young", "Old"):
+        expect(page.locator(".vega-embed")).to_contain_text(f"{group} · {names[0]} against {names[1]} (1)")
+    project.db.close()
 
 
 def test_gold_is_frozen_and_downloaded_and_a_refusal_gives_its_reason(served, page):
@@ -228,7 +262,6 @@ def test_gold_is_frozen_and_downloaded_and_a_refusal_gives_its_reason(served, pa
     project.rater("Bo").rate(lambda item: {"correct": "fail" if item.case.key == "c1" else "pass"})
     page.goto(f"{server.url}/export?eval=out")
     expect(page.get_by_test_id("stMetricValue")).to_have_text(["2", "1", "0"])
-    page.get_by_label("Name of a version").fill("v1")
     press(page, "Freeze")
     expect(page.get_by_text("Froze 2 records")).to_be_visible()
     expect(page.get_by_text("This version never changes")).to_be_visible()
@@ -237,17 +270,18 @@ def test_gold_is_frozen_and_downloaded_and_a_refusal_gives_its_reason(served, pa
     assert [json.loads(line)["id"] for line in written.splitlines()] == ["c0", "long"]
     expect(page.get_by_text("Left out: 1 disputed".replace(":", ":\u2060"))).to_be_visible()
 
-    page.get_by_text("Excel", exact=True).click()
+    choose(page, "Format", "Excel")
     expect(page.get_by_text("Wrote 2 rows")).to_have_count(0)
     settled(page)
     press(page, "Export the gold set")
     expect(page.get_by_text("32,767 characters")).to_be_visible()
     page.get_by_text("Dataset folder").click()
-    expect(page.get_by_text("Excel", exact=True)).to_be_disabled()
+    expect(page.get_by_role("combobox", name="Format")).to_be_disabled()
     with zipfile.ZipFile(download(page, "Export the gold set")) as folder:
         assert b"Version v1" in folder.read("README.md")
 
     choose(page, "Version", "As it stands now")
+    expect(page.get_by_label("Name of a version")).to_have_value("v2")
     press(page, "Settle the disputes")
     expect(page.get_by_text("Answer 1")).to_be_visible()
     page.keyboard.press("1")

@@ -197,6 +197,7 @@ def test_the_judge_learns_from_a_disagreement_and_is_measured_again(visit, db):
     page.get_by_role("tab", name="Versions").click()
     sees(page, "judge@1, on")
     sees(page, "judge@2 (current), on")
+    expect(page.locator("td", has_text="Only items that two people rated")).to_have_count(2)
 
 
 def test_the_headline_names_every_pair_of_three_systems(visit):
@@ -209,3 +210,5 @@ def test_someone_working_alone_sees_one_interval_for_the_judge(visit):
     sentence = page.get_by_text("The judge matched you on 24 of 25").inner_text()
     figure = re.search(r"96% \(.*?\)", sentence)[0]
     expect(page.locator(".vega-embed").first).to_contain_text(figure)
+    page.get_by_role("tab", name="Versions").click()
+    expect(page.locator("td", has_text="25 items that one person rated")).to_have_count(1)

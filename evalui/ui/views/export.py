@@ -38,7 +38,7 @@ def show(db: Db, saved: Saved) -> None:
 
 
 def _format(key: str, default: str, *, zipped: bool = False) -> str:
-    chosen = st.segmented_control("Format", list(FORMATS), default=default, required=True, key=key, disabled=zipped)
+    chosen = st.selectbox("Format", FORMATS, list(FORMATS).index(default), key=key, disabled=zipped, width=200)
     return ".zip" if zipped else FORMATS[chosen]
 
 
@@ -79,7 +79,7 @@ def _gold(db: Db, saved: Saved) -> None:
             st.caption("This version never changes. The SHA-256 of its records as JSONL is:")
             st.code(version.hash, language=None, wrap_lines=True)
         else:
-            _freeze(db, saved, choices)
+            _freeze(db, saved, choices, {version.name for version in frozen.values()})
     disputed = not version and queue.all_disputed(db, saved.pool)
     if disputed and left.button("Settle the disputes", icon=":material/gavel:"):
         kit.adjudicate()
@@ -126,10 +126,13 @@ def _choices(saved: Saved) -> gold.Choices:
     return gold.Choices(machine, names, share / 100)
 
 
-def _freeze(db: Db, saved: Saved, choices: gold.Choices) -> None:
+def _freeze(db: Db, saved: Saved, choices: gold.Choices, taken: set[str]) -> None:
+    number = len(taken) + 1
+    while f"v{number}" in taken:
+        number += 1
     with st.form(f"freeze-{saved.id}", clear_on_submit=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input("Name of a version", max_chars=100, placeholder="v1")
+            name = st.text_input("Name of a version", f"v{number}", max_chars=100)
             asked = st.form_submit_button("Freeze")
         st.caption("A frozen version has a content hash, and stays the same whatever is rated later.")
         if asked:
