@@ -28,8 +28,9 @@ class JudgeAgreement:
     n: int  # items with the judge's answer on which people settled a label
     matched: int
     match: Estimate
-    # Shares of equal answers, and then the same beyond chance. All four are on the same items: those that two
+    # Shares of equal answers, and then the same beyond chance. All four are on the `compared` items: those that two
     # people rated, if there are any.
+    compared: int
     with_person: Estimate
     between_people: Estimate
     kappa: Estimate
@@ -59,10 +60,11 @@ def judge_agreement(everyone: Votes, judged: Judged, epsilon: float) -> JudgeAgr
 
     votes = everyone.on(answered & judged.tested)
     doubles = votes.on(votes.size > 1)
+    compared = doubles if len(doubles.item) else votes
     people = between_people(doubles, "nominal" if scale.level == "nominal" else "interval")
     with_person = kappa = match = Estimate(reason="no sampled item has both the judge's answer and a person's")
     if len(votes.item):
-        with_person, kappa = judge_with_person(doubles if len(doubles.item) else votes, answers)
+        with_person, kappa = judge_with_person(compared, answers)
         match = proportion(matched, n) if n else Estimate(reason="people were split on every item")
     test = alt_test(doubles, answers, epsilon)
     leniency = _leniency(votes, answers)
@@ -73,6 +75,7 @@ def judge_agreement(everyone: Votes, judged: Judged, epsilon: float) -> JudgeAgr
         n=n,
         matched=matched,
         match=match,
+        compared=int(np.count_nonzero(compared.size)),
         with_person=with_person,
         between_people=people.raw,
         kappa=kappa,

@@ -39,4 +39,4 @@ def button(db: Db, label: str, name: str, write: Callable[[Path], str | None], *
             icon=":material/download:",
         )
     if said:
-        st.success(kit.plain(said.replace(path.name, name)))
+        st.info(kit.plain(f"{said.replace(path.name, name)} It is ready to download."))

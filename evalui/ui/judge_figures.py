@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from evalui.records import counted
 from evalui.stats.advice import TENTATIVE
 from evalui.stats.agreement import JudgeAgreement
 from evalui.ui import charts, kit, reading
@@ -11,6 +12,11 @@ ANSWERS = {
     "cannot_replace": "No: on this criterion, people still have to check the judge.",
     "not_enough_data": "It is too early to say, so people still have to check the judge.",
 }
+
+
+def basis(found: JudgeAgreement) -> str:
+    who = "one person" if found.between_people.value is None else "two people"
+    return f"{counted(found.compared, 'item')} that {who} rated"
 
 
 def headline(found: JudgeAgreement) -> None:
@@ -25,11 +31,11 @@ def headline(found: JudgeAgreement) -> None:
         if found.between_people.value is None:  # then a person's answer is the label, and this is the summary's figure
             with_person = found.match
         else:
-            with_person, title = found.with_person, f"{title}, rating by rating, on items that two people rated"
+            with_person, title = found.with_person, f"{title}, rating by rating, on {basis(found)}"
         charts.intervals({"Judge and a person": with_person, "Two people": found.between_people}, title)
     with beyond_chance:
         figures = {"Judge and a person": found.kappa, "Two people": found.people_alpha}
-        charts.intervals(figures, "Agreement beyond chance (kappa, alpha)", ".2f")
+        charts.intervals(figures, f"Agreement beyond chance (kappa, alpha), on {basis(found)}", ".2f")
 
 
 def detail(found: JudgeAgreement) -> None:

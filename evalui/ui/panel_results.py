@@ -145,9 +145,9 @@ def panellists(db: Db, saved: Saved, pool: Pool) -> None:
             team.exclude(db, saved, id_, excluded)
         kit.done(f"{'Excluded' if excluded else 'Brought back'} {counted(len(ids), 'panellist')}.")
 
-    names = {row["rater"]: " · ".join(filter(None, [row["code"], row["outside_id"]])) for row in rows}
-    flagged = [row["rater"] for row in rows if row["flags"] and not row["excluded"]]
-    left_out = [row["rater"] for row in rows if row["excluded"]]
+    names = {row["id"]: " · ".join(filter(None, [row["code"], row["outside_id"]])) for row in rows}
+    flagged = [row["id"] for row in rows if row["flags"] and not row["excluded"]]
+    left_out = [row["id"] for row in rows if row["excluded"]]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         one = st.selectbox(
             "Panellist",

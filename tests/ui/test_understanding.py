@@ -197,7 +197,7 @@ def test_the_judge_learns_from_a_disagreement_and_is_measured_again(visit, db):
     page.get_by_role("tab", name="Versions").click()
     sees(page, "judge@1, on")
     sees(page, "judge@2 (current), on")
-    expect(page.locator("td", has_text="Only items that two people rated")).to_have_count(2)
+    expect(page.locator("td", has_text=" items that two people rated")).to_have_count(2)
 
 
 def test_the_headline_names_every_pair_of_three_systems(visit):

@@ -135,7 +135,7 @@ def _versions(db: Db, saved: Saved, measured: dict[str, JudgeAgreement]) -> None
                 "Version": title,
                 "Verdict": VERDICTS[found.verdict] if found else "Not measured",
                 "Kappa": found.kappa.text(".2f") if found else None,
-                "Kappa rests on": _kappa_basis(found) if found else None,
+                "Kappa rests on": judge_figures.basis(found) if found else None,
                 "Model": spec.model,
                 "Examples": len(spec.examples),
                 "Instructions": spec.instructions,
@@ -143,12 +143,6 @@ def _versions(db: Db, saved: Saved, measured: dict[str, JudgeAgreement]) -> None
         )
     charts.intervals(matches, "How often it matches people's label")
     kit.table(rows, "Versions of the judge")
-
-
-def _kappa_basis(found: JudgeAgreement) -> str:
-    if found.between_people.value is None:
-        return f"{counted(found.n, 'item')} that one person rated"
-    return "Only items that two people rated"
 
 
 def _audits(db: Db, now: Standing) -> None:
