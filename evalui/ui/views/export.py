@@ -21,7 +21,7 @@ FORMAT_NAMES = {".xlsx": "Excel", ".parquet": "Parquet"}
 FORMATS = {FORMAT_NAMES.get(suffix, suffix[1:].upper()): suffix for suffix in WRITE_SUFFIXES}
 SHAPES = {
     "records": ("Records", "One for each item: its text, its labels, the votes and how each was settled."),
-    "cases": ("Cases", "Inputs with the answers that people wrote or passed: tomorrow's regression test."),
+    "cases": ("Cases", "Inputs with their right answers: tomorrow's regression test."),
     "preferences": ("Preference pairs", "Prompt, chosen and rejected, from pairwise ratings and rewrites."),
     "dataset": ("Dataset folder", "For Hugging Face: train and test files and a card, in a zip."),
 }
