@@ -90,7 +90,7 @@ def run(
         if dry_run:
             files = applying.files_of(loaded, eval_file.parent)
             saved, _ = applying.apply(db, loaded, files, overwrite=overwrite, reworded=reworded)
-            saved = routing.route(db, saved.id, python_in=eval_file.parent)  # to know what is left for the judge
+            saved = routing.route(db, saved.id)  # to know what is left for the judge
             estimates = running.estimates(db, saved, running.Options(**options))
             plan = {"requests": running.first_requests(db, saved), "estimates": estimates}
             return show_json(plan) if as_json else show(json.dumps(plan, indent=2, ensure_ascii=False))

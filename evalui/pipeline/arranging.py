@@ -96,6 +96,8 @@ def _relabelled(source: Source, layout: Layout, columns: Columns) -> Source:
     def name_of(column: str) -> str:
         if column == layout.system:
             return "system"
+        if layout.system and fold(column) == "repeat":
+            return "repeat"
         passed_over = column in layout.offered and column not in chosen and not is_assertion_column(column)
         return column + SET_ASIDE if passed_over and fold(column) in in_the_way else column
 
@@ -133,7 +135,7 @@ def _once_each(table: Source, layout: Layout, columns: Columns) -> Source:
 
     A column that differs between a case's rows, as a score or a retrieved passage does, becomes one for each system.
     """
-    shown = {"input", "expected", *layout.inputs, layout.expected}
+    shown = {"input", "expected", *layout.inputs, layout.expected, *filter(is_assertion_column, layout.offered)}
 
     def rows(problems: list[str]) -> Iterator[Row]:
         differing = _differing(_case_rows(table, layout, columns, problems), shown, table, problems)
@@ -157,7 +159,7 @@ def _case_rows(table: Source, layout: Layout, columns: Columns, problems: list[s
         repeat = text_of(cells.get("repeat"))
         whose = cells["system"] if repeat in ("", "0") else f"{cells['system']}, repeat {repeat}"
         with suppress(ValueError):  # it is reported with the outputs
-            yield keys[cells["system"]].of(fields, tuple(fields), ()), whose, Row(number, fields)
+            yield keys[whose].of(fields, tuple(fields), ()), whose, Row(number, fields)
 
 
 def _differing(rows: Iterator[CaseRow], shown: set[str | None], table: Source, problems: list[str]) -> set[str]:

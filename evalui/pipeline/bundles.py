@@ -9,9 +9,9 @@ from evalui.criteria.pairwise import other_side
 from evalui.errors import FileError
 from evalui.formats.tools import Bundle, ImportedRating
 from evalui.formats.tools.bundle import CORRECT
-from evalui.pipeline import applying, arranging, layouts, routing
+from evalui.pipeline import applying, arranging, routing, unaided
 from evalui.pipeline.importing import Changes, Progress, quietly
-from evalui.pipeline.sources import RECORDED, Source
+from evalui.pipeline.sources import Source
 from evalui.records import EXPECTED_COLUMNS, INPUT_COLUMNS, batched, counted, fingerprint, fold, text_of
 from evalui.review import needs
 from evalui.store import Db, cases, evals, items, people, plans, queue, ratings
@@ -50,7 +50,7 @@ def bring_in_table(db: Db, source: Source, name: str, progress: Progress = quiet
     """A plain table of cases, and perhaps outputs. A new eval asks one question of them, so that rating can start."""
     earlier = evals.find(db, name) if name in evals.all_names(db) else None
     given: dict[str, Any] = earlier.spec.to_dict() if earlier else {"name": name, "rubric": [CORRECT]}
-    if layout := layouts.unaided(source, earlier):
+    if layout := unaided.layout_of(source, earlier):
         given, sources = arranging.arrange(source, layout, given)
     else:
         for system in given.get("systems", []):
@@ -68,7 +68,7 @@ def bring_in_table(db: Db, source: Source, name: str, progress: Progress = quiet
 
 
 def _without_a_role(saved: Saved) -> list[str]:
-    used = {*INPUT_COLUMNS, *EXPECTED_COLUMNS, *RECORDED, *map(fold, saved.spec.review.show)}
+    used = {*INPUT_COLUMNS, *EXPECTED_COLUMNS, *map(fold, saved.spec.review.show)}
     return [column for column in saved.columns if fold(column) not in used and not is_assertion_column(column)]
 
 

@@ -1,5 +1,6 @@
 """Staging the cases and outputs of files. Nothing here is visible until `applying` publishes it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -148,7 +149,8 @@ def stage_cases(
 
 
 def stage_outputs(outputs: Outputs, spec: Eval, source: Source, index: Index, progress: Progress) -> None:
-    keys, system = Keys(), outputs.system
+    system = outputs.system
+    keys: dict[int, Keys] = defaultdict(Keys)  # by repeat
     names = outputs.names if system.column else (*OUTPUT_COLUMNS, "label")
     seen: set[tuple[int, int]] = set()
     problems: list[str] = []
@@ -161,7 +163,8 @@ def stage_outputs(outputs: Outputs, spec: Eval, source: Source, index: Index, pr
         if not seen and not column_among(columns, (*ID_COLUMNS, *INPUT_COLUMNS)):
             raise FileError(source.name, ["it needs an id or input column, to tell which case each output is for"])
         try:
-            key, repeat = keys.of(cells, columns, [column]), _repeat(cells, columns, system)
+            repeat = _repeat(cells, columns, system)
+            key = keys[repeat].of(cells, columns, [column])
             if key not in index and column_among(columns, ID_COLUMNS):
                 raise ValueError(f'no case has the id "{key}"')
             if key not in index:

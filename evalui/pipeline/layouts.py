@@ -3,13 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 from evalui.checks.assertions import is_assertion_column
-from evalui.errors import FileError
-from evalui.pipeline.sources import ROLES, SET_ASIDE, Source
-from evalui.records import INPUT_COLUMNS, OUTPUT_COLUMNS, Row, column_among, fingerprint, fold, text_of
-from evalui.spec import Columns
+from evalui.pipeline.sources import ROLES, SET_ASIDE
+from evalui.records import Row, column_among, fold, text_of
 from evalui.store.evals import Saved
 
 # Words in a column's name that give its role away. "Expected answer" is no output, so the order matters.
@@ -74,15 +71,16 @@ def guess(rows: Sequence[Row], earlier: Saved | None = None, *, hints: bool = Tr
     if values.keys() >= {*GRADED, "system"}:
         outputs, system = ["output"], "system"
     elif split and len(outputs) == 1:
-        named = (column for column in unknown if _hinted(column) == "system")
-        system = next((column for column in named if _was_split(earlier) or _names_systems(values[column])), None)
+        named = (column for column in unknown if hinted(column) == "system")
+        system = next((column for column in named if was_split(earlier) or _names_systems(values[column])), None)
     inputs = found["input"]
     if hints and not inputs:
-        left = [column for column in unknown if not _hinted(column)]
+        left = [column for column in unknown if not hinted(column)]
         prose = [column for column in left if 2 * sum(" " in value for value in values[column]) > len(rows)]
         inputs = sorted(prose, key=lambda column: -sum(map(len, values[column])))[:1]
     unique = {column for column in values if len(set(values[column]) - {""}) == len(rows)}
-    if system and inputs and unique.isdisjoint(inputs):  # the systems share cases, so a number for each row is no id
+    # Where the systems share cases, a number for each row is no id. But an eval keeps the ids that it has.
+    if system and inputs and unique.isdisjoint(inputs) and not earlier:
         ids = [column for column in found["id"] if column not in unique]
     else:
         ids = [column for column in found["id"] if column in unique or column in known or system]
@@ -95,15 +93,11 @@ def _known_roles(columns: Iterable[str], earlier: Saved | None) -> dict[str, str
     roles: dict[str, str | None] = dict.fromkeys(map(fold, earlier.columns)) if earlier else {}
     roles |= {name: role for role, names in ROLES.items() for name in names}
     if earlier:
-        roles |= {fold(c).removesuffix(SET_ASIDE): None for c in earlier.columns if c.endswith(SET_ASIDE)}
+        roles |= {fold(c.partition(SET_ASIDE)[0]): None for c in earlier.columns if SET_ASIDE in c}
         roles |= {fold(system.column): "output" for system in earlier.spec.systems if system.column}
         roles |= {fold(column): role for role, column in earlier.spec.columns if column}
     roles |= {fold(column): None for column in columns if is_assertion_column(column)}
     return {column: roles[fold(column)] for column in columns if fold(column) in roles}
-
-
-def _was_split(earlier: Saved | None) -> bool:
-    return earlier is not None and any(system.partial and system.column for system in earlier.spec.systems)
 
 
 def _add_hinted(found: dict[str, list[str]], columns: list[str]) -> None:
@@ -111,45 +105,13 @@ def _add_hinted(found: dict[str, list[str]], columns: list[str]) -> None:
     if found["output"] and not found["expected"]:  # as in "answer" beside "prediction"
         found["expected"] = [column for column in columns if fold(column) in ("answer", "summary", "translation")]
     for role in ROLES:
-        hinted = [column for column in columns if _hinted(column) == role]
-        found[role] = found[role] or (hinted[:1] if role == "input" else hinted)
+        likely = [column for column in columns if hinted(column) == role]
+        found[role] = found[role] or (likely[:1] if role == "input" else likely)
 
 
-def unaided(source: Source, earlier: Saved | None) -> Layout | None:
-    """A guess that nobody will correct, so it is made only where the columns' own names are not enough."""
-    if earlier and not _was_split(earlier):
-        return None
-    rows = _first_rows(source, ())
-    columns = columns_of(rows)
-    named = bool(column_among(columns, INPUT_COLUMNS) or any(map(is_assertion_column, columns)))
-    if not named:
-        rows = _first_rows(source, HEADERS)
-    layout = guess(rows, earlier, hints=not (named and column_among(columns, OUTPUT_COLUMNS)))
-    if layout.system and (earlier or set(GRADED) <= set(columns) or _systems_share_a_case(source, layout)):
-        return layout
-    layout = guess(rows, hints=not named, split=False)
-    if earlier or not rows or (named and not column_among(layout.inputs, ["instruction"])):
-        return None
-    if not (layout.inputs or layout.outputs):
-        cause = 'no column looks like an input or an output. Name one "input" or "output"'
-        raise FileError(source.name, [f"{cause}. It has: {', '.join(layout.offered)}"])
-    return layout
-
-
-def _first_rows(source: Source, headers: Iterable[str]) -> list[Row]:
-    """Bad ones are left for the import, which lists them all."""
-    return list(islice(source.read(Columns(), headers, []), FIRST_ROWS))
-
-
-def _systems_share_a_case(source: Source, layout: Layout) -> bool:
-    """Otherwise the column only describes each row, as a system prompt or a note of the model does."""
-    naming = (layout.id,) if layout.id else layout.inputs
-    first_system: dict[int, object] = {}
-    for _, cells in source.read(Columns(), layout.offered, []) if naming else ():
-        system = cells.get(layout.system or "")
-        if first_system.setdefault(fingerprint([cells.get(column) for column in naming]), system) != system:
-            return True
-    return False
+def was_split(earlier: Saved | None) -> bool:
+    """Whether the eval came from a table with a row for each system's output."""
+    return earlier is not None and any(system.partial and system.column for system in earlier.spec.systems)
 
 
 def _names_systems(values: list[str]) -> bool:
@@ -159,7 +121,7 @@ def _names_systems(values: list[str]) -> bool:
     return all(0 < len(value) <= 60 for value in values) and fewest <= len(set(values)) <= most
 
 
-def _hinted(column: str) -> str | None:
+def hinted(column: str) -> str | None:
     words = set(re.findall(r"[^\W\d_]+|[№#]", fold(column)))
     if words & ASIDES:
         return "id" if "id" in words and words <= {"id", "question", "row", "sample", "task", "ticket"} else None

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -124,10 +124,13 @@ class _Reporter:
 
 def estimates(db: Db, saved: Saved, options: Options = Options()) -> list[str]:
     """What a run would call and cost."""
-    generation, judging = Generation(db, saved, options.first), Judging(db, saved, options.first)
-    counts: dict[calling.Stage, int] = {generation: generation.count(), judging: judging.count()}
+    generation = Generation(db, replace(saved, final=options.final), options.first)
+    counts: dict[calling.Stage, int] = {generation: generation.count()}
+    if same_cases := options.final == saved.final:  # or today's queue does not say what the judge will get
+        judging = Judging(db, saved, options.first)
+        counts[judging] = judging.count()
     found = [calling.estimate(stage, count, saved, batch=options.batch) for stage, count in counts.items() if count]
-    if saved.spec.judge and counts[generation]:
+    if saved.spec.judge and (counts[generation] or not same_cases):
         found.append("The judge is then called for each new output that code does not settle, at a further cost.")
     return found
 

@@ -101,7 +101,7 @@ class Keys:
             return key
         if self._has_ids:
             raise ValueError("there is no id, though earlier rows have one")
-        inputs = [name for name in columns if fold(name) in INPUT_COLUMNS]
+        inputs = [name for name in columns if fold(name) in (*INPUT_COLUMNS, "instruction")]
         inputs = inputs or [name for name in columns if fold(name) not in EXPECTED_COLUMNS and name not in answers]
         digest = fingerprint([text_of(cells[name]) for name in sorted(inputs, key=fold)])
         self._seen[digest] += 1

@@ -5,9 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from evalui.checks.base import ANSWER_COLUMNS
 from evalui.errors import EvaluiError
 from evalui.pipeline import expected
-from evalui.records import INPUT_COLUMNS, NOT_APPLICABLE, batched, fingerprint, from_json, to_json
+from evalui.records import (
+    INPUT_COLUMNS,
+    NOT_APPLICABLE,
+    batched,
+    column_among,
+    fingerprint,
+    from_json,
+    is_blank,
+    to_json,
+)
 from evalui.reports import scores, tables
 from evalui.reports.standing import Standing
 from evalui.review import showing
@@ -148,13 +158,15 @@ def _record(now: Standing, item: Item, found: Labels, test_share: float) -> Reco
         if (name := version.criterion.name) in values:
             values[name] = tables.by_system(item, version, values[name])
     inputs = {column: case.fields[column] for column in case.columns_among(INPUT_COLUMNS)}
+    answer_column = column_among(case.fields, ANSWER_COLUMNS)  # an assertion is no answer, and stays in the metadata
+    expected_answer = case.fields[answer_column] if answer_column else None
     output, other_output = [*item.texts, None, None][:2]
     return {
         "id": case.key,
         "item": tables.item_name(item.id),
         "split": "test" if in_share(case.key, test_share, "gold") else "train",
         "input": inputs if len(inputs) > 1 else next(iter(inputs.values()), None),
-        "expected": case.expected,
+        "expected": None if is_blank(expected_answer) else expected_answer,
         "output": output,
         "system": item.system,
         "other_output": other_output,
@@ -162,7 +174,7 @@ def _record(now: Standing, item: Item, found: Labels, test_share: float) -> Reco
         "labels": values,
         "provenance": {name: origin for name, (_, origin) in found.items()},
         "gold_answer": _gold_answer(now, item),
-        "metadata": {k: v for k, v in case.fields.items() if k not in inputs and k != case.expected_column},
+        "metadata": {k: v for k, v in case.fields.items() if k not in inputs and k != answer_column},
     }
 
 

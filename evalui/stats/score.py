@@ -80,7 +80,7 @@ class _Strata:
             for name, size, rated in zip(self.names, self.size, self.rated, strict=True)
             if not rated
         )
-        values = np.where(self.known, self.value, self.out_of_turn)
+        values = np.where(np.isnan(self.out_of_turn), self.value, self.out_of_turn)
         least, most = (low + span * np.nan_to_num(values, nan=end).mean() for end in (0, 1))
         bounds = f"it lies between {least:{pattern}} and {most:{pattern}}"
         if ahead := np.count_nonzero(~np.isnan(values) & (self.rated[self.stratum] == 0)):
@@ -151,7 +151,7 @@ def difference(base: Sample, new: Sample) -> Estimate:
     for name, strata in (("base", old), ("new", now)):
         if reason := strata.why_not():
             return Estimate(reason=f"the {name} system has no pass rate, as {reason}")
-    if old.mean() > now.mean():  # the same draws whichever is called the base
+    if old.value.tobytes() > now.value.tobytes():  # the same draws whichever is called the base
         after, before = _draw(now, old)
     else:
         before, after = _draw(old, now)

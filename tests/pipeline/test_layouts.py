@@ -151,3 +151,38 @@ def test_an_instruction_is_shown_before_its_input(project, way_in):
 def test_columns_with_no_role_are_named(project):
     _, notes = bundles.bring_in_table(project.db, Source.of_rows("a.csv", rows_of("Question,v1,v2\nq,a,b")), "test")
     assert notes[-1].startswith("Kept, but neither graded nor shown to raters: v1, v2.")
+
+
+def test_another_systems_table_keeps_the_ids_though_two_cases_share_an_input(project):
+    imported(project.db, "id,input,model,output\n1,q,a,x\n2,q,a,x\n1,q,b,y\n2,q,b,y")
+    saved = imported(project.db, "id,input,model,output\n1,q,c,z\n2,q,c,z")
+    assert stored_outputs(project.db, saved) == {"a": ["x", "x"], "b": ["y", "y"], "c": ["z", "z"]}
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("input,model,output\nq,a,x", "input,model,output\nq,a,x\nq,b,y"),
+        ("id,input,model,output\n1,q,a,x\n1,q,b,y", "id,input,output\n1,q,z"),
+        ("id,input,model,output\n1,q,a,x\n1,q,b,y", "id,model,output\n1,c,z"),
+    ],
+)
+def test_a_table_of_another_shape_is_refused_by_an_eval(project, first, then):
+    before = stored_outputs(project.db, imported(project.db, first))
+    with pytest.raises(EvaluiError, match="Import it as a new eval"):
+        imported(project.db, then)
+    assert stored_outputs(project.db, project.saved) == before
+
+
+def test_a_long_table_sorted_by_model_is_split_whatever_numbers_its_rows(project):
+    rows = [
+        {"id": f"{model}{n}", "system": "Be brief.", "input": f"q{n}", "model": model, "output": model}
+        for model in "ab"
+        for n in range(600)
+    ]
+    assert stored_outputs(project.db, imported(project.db, rows)) == {"a": ["a"] * 600, "b": ["b"] * 600}
+
+
+def test_repeats_without_ids_are_of_one_case(project):
+    saved = imported(project.db, "input,model,Repeat,output\nq,a,0,w\nq,a,1,x\nq,b,0,y\nq,b,1,z")
+    assert (cases.count(project.db, saved.case_set), stored_outputs(project.db, saved)["b"]) == (1, ["y", "z"])

@@ -185,3 +185,10 @@ def test_as_cases_a_case_keeps_its_own_expected_answer(project):
         "c2": "Answer 2",
     }
     assert said.endswith("Left out: 1 with no right answer yet.")
+
+
+def test_an_assertion_is_no_expected_answer(project):
+    project.run(answers(1, __expected="contains:Answer"), rubric=[CORRECT], review={"audit": 1})
+    project.rater("a").rate({"correct": "pass"})
+    (record,) = records(project)
+    assert (record["expected"], record["metadata"]) == (None, {"__expected": "contains:Answer"})

@@ -144,3 +144,10 @@ def test_intervals_cover_the_truth(kind, name):
 def test_the_score_loads_neither_pandas_nor_scipy():
     code = "import sys, evalui.stats.score; print({'pandas', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_bounds_take_people_at_their_word_over_code():
+    strata = [score.Stratum("that code passed", 1.0), score.Stratum("that code left open", None)]
+    picked = np.array([0.0] * 4 + [np.nan] * 6)
+    sample = score.Sample(np.arange(10), np.array([0] * 8 + [1] * 2), np.full(10, np.nan), strata, picked)
+    assert score.pass_rate(sample).reason.endswith("it lies between 40.0% and 60.0%")
