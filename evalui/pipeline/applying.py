@@ -82,10 +82,12 @@ def _with_own_outputs(spec: Eval, sources: Mapping[str, Source]) -> Eval:
 
 
 def _new_meanings(before: Saved | None, after: Saved) -> list[str]:
-    old = {version.criterion.name: version.meaning for version in before.rubric} if before else {}
-    new = {version.criterion.name: version.meaning for version in after.rubric}
+    if before is None:
+        return []
+    names = {version.criterion.name for version in before.rubric}
+    meanings = {version.meaning for version in before.versions.values()}
     return [
         f'"{name}" has changed, so it is asked again. If it means the same as before, run with --reworded "{name}".'
-        for name in new
-        if name in old and old[name] != new[name]
+        for name, meaning in ((version.criterion.name, version.meaning) for version in after.rubric)
+        if name in names and meaning not in meanings
     ]

@@ -42,9 +42,9 @@ class Draft:
         within = [system for system in spec.systems if system.outputs == spec.cases]
         digest = source and fingerprint(source.digest, dict(spec.columns), [(s.name, s.column) for s in within])
         if source and not (before and before.cases_digest == digest):
-            vetter, earlier = Vetter(spec), cases.index(self.db, self._earlier_set)
+            vetter = Vetter(spec)
             outputs = [self._begin_outputs(system, source) for system in within]
-            staged = stage_cases(self.writer, vetter, source, outputs, earlier, self.progress)
+            staged = stage_cases(self.writer, vetter, source, outputs, self._earlier_set, self.progress)
             self._index = staged.index
             self.about_cases = {"case_set": staged.case_set, "cases_digest": digest, "columns": list(vetter.columns)}
             self._note(staged.changes, "Cases")

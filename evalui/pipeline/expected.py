@@ -22,30 +22,38 @@ def save_case(db: Db, saved: Saved, case: Case) -> None:
     if problem := Vetter(saved.spec).problem_with(case):
         raise EvaluiError(f'Case "{case.key}": {problem}.')
     with evals.working_on(db, saved.id):
-        _put(db, evals.get(db, saved.id), [case], edited=True, cases_digest=None)
+        _put(db, evals.get(db, saved.id), [case], {}, edited=True, cases_digest=None)
 
 
 def adopt(db: Db, saved: Saved) -> None:
-    """Once there are systems, a settled answer to the `sets_expected` criterion becomes the case's expected answer."""
-    revised = [
-        with_expected(case, value)
-        for item, case, value in _written(db, saved)
-        if case.expected == item.case.expected != value
-    ]
-    if revised:
-        _put(db, saved, revised)
+    """Once there are systems, a settled answer to the `sets_expected` criterion is the case's expected answer.
+
+    It follows the label, and goes when that is no longer settled. The file's answers and the owner's are left alone.
+    """
+    if not saved.takes_expected:
+        return
+    written, given_ids = list(_written(db, saved)), cases.as_given(db, saved.case_set)
+    today = cases.by_key(db, saved.case_set, {*given_ids, *(case.key for _, case, _ in written)})
+    given = {case.key: case for case in cases.by_id(db, given_ids.values()).values()}
+    wanted, sources = dict(given), {}
+    for item, case, value in written:
+        case = given.get(case.key, case)
+        if case.expected == item.case.expected != value:
+            wanted[case.key] = with_expected(case, value)
+            sources[case.key] = given_ids.get(case.key, today[case.key].id)
+    if revised := [case for key, case in wanted.items() if case != today[key].case]:
+        _put(db, saved, revised, sources)
 
 
 def adopted(db: Db, saved: Saved) -> list[int]:
     """The bare items whose label is their case's expected answer today."""
-    return [item.id for item, case, value in _written(db, saved) if case.expected == value]
+    written = _written(db, saved) if saved.takes_expected else ()
+    return [item.id for item, case, value in written if case.expected == value]
 
 
 def _written(db: Db, saved: Saved) -> Iterator[tuple[items.Item, Case, Any]]:
     """Each settled expected answer, with its item and today's case, while that has the input that raters saw."""
-    version = next((version for version in saved.rubric if version.criterion.sets_expected), None)
-    if version is None or not saved.spec.systems:
-        return
+    version = next(version for version in saved.rubric if version.criterion.sets_expected)
     tallies = labels.tallies(ratings.counted(db, saved.pool), saved)
     bare = [item for item in items.each(db, tallies, with_text=False) if not item.texts]
     entries, pool = queue.entries(db, saved.pool, tallies), people.pool(db, saved.pool)
@@ -60,7 +68,7 @@ def _written(db: Db, saved: Saved) -> Iterator[tuple[items.Item, Case, Any]]:
             yield item, case, label.value
 
 
-def _put(db: Db, saved: Saved, revised: list[Case], **marks: Any) -> None:
+def _put(db: Db, saved: Saved, revised: list[Case], given_ids: dict[str, int], **marks: Any) -> None:
     writer = staging.Writer(db, saved.id)
     ids = [writer.case(case)[0] for case in revised]
     placed = cases.by_key(db, saved.case_set, (case.key for case in revised))
@@ -68,10 +76,8 @@ def _put(db: Db, saved: Saved, revised: list[Case], **marks: Any) -> None:
     with db.write():
         writer.flush()
         for case, case_id in zip(revised, ids, strict=True):
-            if old := placed.get(case.key):
-                cases.put(db, saved.case_set, old.position, case_id, old.number)
-            else:
-                end = cases.count(db, saved.case_set)
-                cases.put(db, saved.case_set, end, case_id, end + 1)
+            old, end = placed.get(case.key), cases.count(db, saved.case_set)
+            position, number = (old.position, old.number) if old else (end, end + 1)
+            cases.put(db, saved.case_set, position, case_id, number, given_ids.get(case.key))
         evals.update(db, saved.id, columns=list(columns), **marks)
         evals.touch(db, saved.id)

@@ -105,10 +105,11 @@ class StagedCases:
 
 
 def stage_cases(
-    writer: Writer, vetter: Vetter, source: Source, within: list[Outputs], earlier: Index, progress: Progress
+    writer: Writer, vetter: Vetter, source: Source, within: list[Outputs], earlier_set: int | None, progress: Progress
 ) -> StagedCases:
     """`within` are the systems whose outputs are columns of the same file."""
     case_set, keys, changes = writer.new_id(), Keys(), Changes()
+    earlier, as_given = cases.index(writer.db, earlier_set), cases.as_given(writer.db, earlier_set)
     index: Index = {}
     problems: list[str] = []
     columns: tuple[str, ...] = ()
@@ -134,7 +135,7 @@ def stage_cases(
         case_id, slot = stored = writer.case(case)
         writer.place(case_set, len(index), case_id, number)
         index[key] = stored
-        changes.count(earlier.get(key), stored)
+        changes.count(stored if as_given.get(key) == case_id else earlier.get(key), stored)
         for outputs, column in zip(within, output_columns, strict=True):
             if column and outputs.is_mine(cells, columns):
                 outputs.add(case_id, slot, 0, cells[column], reply_of(cells, cells[column]) if records_how else None)

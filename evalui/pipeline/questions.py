@@ -32,6 +32,9 @@ class Questions:
         unanswered = [v for v in self.judge if v.meaning in opinions and opinions[v.meaning].value is None]
         return _as_asks(v for v in self.all if v in self.people or v in unanswered) if unanswered else None
 
+    def judge_owes(self, opinions: Opinions | None) -> bool:
+        return any(version.meaning not in (opinions or ()) for version in self.judge)
+
     def judge_passes(self, opinions: Opinions) -> bool | None:
         """None while an answer is lacking, and where none of its criteria applies."""
         return _passes(self._gates, opinions, if_none_applies=None)

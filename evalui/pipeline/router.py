@@ -156,6 +156,7 @@ class Router:
             judged=status == "rest" and bool(questions.judge),
             budgeted=lane == "regular" and asks != NOTHING,
         )
+        want.unjudged = want.judged and questions.judge_owes(opinions)
         picked, rated = item_id in self.picked, item_id in self.rated
         if picked or (rated and asks == NOTHING):
             want.purpose = "hand_picked"

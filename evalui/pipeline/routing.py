@@ -37,13 +37,14 @@ def route(db: Db, eval_id: int, *, python_in: Path | None = None, progress: Prog
                 plans.add(db, plan, router.route(chunk))
                 progress("Checking and routing", chunk[-1].position + 1, total)
         plans.shuffle(db)
-        cutoff = plans.cutoff(db, saved.spec.review.budget)
+        cutoff, unjudged = plans.cutoff(db, saved.spec.review.budget), plans.count_unjudged(db)
         people.update_pool(db, saved.pool, expertise=plans.expertise(db))
         pool = people.pool(db, saved.pool)
         plans.fill_queue(db, saved, cutoff, partial(needs.refresh, db, saved, pool))
         with db.write():
             _take_back_stale_deals(db, saved, pool)
-            evals.update(db, eval_id, plan=plan, routed=saved.revision, cutoff=cutoff, layouts=router.layouts)
+            evals.update(db, eval_id, plan=plan, routed=saved.revision, cutoff=cutoff)
+            evals.update(db, eval_id, unjudged=unjudged, layouts=router.layouts)
         return evals.get(db, eval_id)
 
 

@@ -29,9 +29,8 @@ def layout_of(source: Source, earlier: Saved | None) -> Layout | None:
     was_split = layouts.was_split(earlier)
     layout = layouts.guess(rows, earlier, hints=hints, split=was_split)
     if was_split and not (layout.system and layout.inputs):
-        raise FileError(
-            source.name, [f"the eval's table had an input, a system and an output in each row. {OTHER_WAYS}"]
-        )
+        cause = "it lacks the input, system or output that each row of the eval's table had"
+        raise FileError(source.name, [f"{cause}. {OTHER_WAYS}"])
     if was_split:
         return layout
     split = layout if layout.system else _split(source, layout)

@@ -94,7 +94,9 @@ def compare(db: Db, now: Standing, base: SystemVersion, new: SystemVersion) -> C
         return {keys[id_]: position for id_, position in zip(ids, positions.tolist(), strict=True)}
 
     fixed, broken = keyed(change.index[change > 1e-9]), keyed(change.index[change < -1e-9])
-    reason = "they have no case in common" if before.empty else None
+    reason = None
+    if before.empty:
+        reason = f"they have no {'held-out ' if now.held_out else ''}case in common"
     verdict, needed = "unclear", None
     if reason := reason or scores.why_no_rate(now, before) or scores.why_no_rate(now, after):
         gap = Estimate(reason=reason)

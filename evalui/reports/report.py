@@ -12,7 +12,7 @@ from evalui.reports.classes import Classes, classes
 from evalui.reports.scores import Mean, WinRate
 from evalui.reports.standing import NO_OUTPUT, Standing, standing
 from evalui.stats import score
-from evalui.store import Db, cases, frames, judgements, people, queue, turnout
+from evalui.store import Db, cases, frames, people, queue, turnout
 from evalui.store.cases import SystemVersion
 from evalui.store.evals import Saved
 
@@ -69,7 +69,6 @@ class Report:
     scores: list[Score]
     win_rates: list[WinRate]
     funnel: Funnel
-    judge_has_run: bool
 
     def failures(self, db: Db, found: Score) -> Iterator[dict[str, Any]]:
         for row in outputs.detailed(db, self.standing, found.failures):
@@ -107,8 +106,7 @@ class Report:
     def next_step(self) -> tuple[str, str]:
         """(the page where it is done, what to do)."""
         funnel, spec = self.funnel, self.standing.saved.spec
-        judged = funnel.judged if self.standing.gates("both", "judge") else self.judge_has_run
-        unjudged = spec.judge and not judged and funnel.waiting
+        unjudged = self.standing.saved.unjudged
         short_of_budget = self.standing.saved.cutoff is not None and any(
             (found.pass_rate.reason or "").startswith("people have not") for found in self.scores
         )
@@ -119,7 +117,7 @@ class Report:
         steps = [
             (funnel.not_generated, "run", f"Run the eval: {counted(funnel.not_generated, 'output')} to generate."),
             (funnel.failed_calls, "run", f"Run again to retry {counted(funnel.failed_calls, 'failed call')}."),
-            (unjudged, "run", "Run the eval, so that the judge answers the rubric."),
+            (unjudged, "run", f"Run the eval: the judge has {counted(unjudged, 'item')} to answer."),
             (funnel.panel_ratings and not self.standing.tallies, "panels", only_panels),
             (funnel.items_open, "review", f"Rate, or invite reviewers: {counted(funnel.items_open, 'item')} open."),
             (funnel.items_disputed, "adjudicate", f"Settle {counted(funnel.items_disputed, 'disputed item')}."),
@@ -161,7 +159,7 @@ def _basis(now: Standing, rows: pd.DataFrame) -> Iterator[str]:
         audited = rows[(rows.lane == "audit") & rows.human.notna()]
         overturned = (audited.human != (audited.status == "pass")).sum()
         doubt = f" (people differed on {overturned:,} of the {len(audited):,} audited)" if overturned else ""
-        yield f"{by_code:,} settled by code{doubt}"
+        yield f"{by_code:,} graded by code{doubt}"
     if judged := rows.judge.count():
         yield f"{judged:,} judged"
     if rated := rows.human.count():
@@ -194,4 +192,4 @@ def report(db: Db, saved: Saved) -> Report:
         panel_ratings=sum(turnout.of(db, pool).ratings for pool in apart),
     )
     scored = [score_of(db, now, system) for system in now.current]
-    return Report(now, scored, scores.win_rates(db, now), funnel, judgements.exist(db, now.saved.judge))
+    return Report(now, scored, scores.win_rates(db, now), funnel)

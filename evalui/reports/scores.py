@@ -102,7 +102,9 @@ def pass_rate(db: Db, now: Standing, rows: pd.DataFrame) -> Estimate:
 def unchecked_rate(rows: pd.DataFrame) -> float | None:
     """The pass rate if the judge were always right. It is only ever shown beside the score."""
     rest = rows[rows.status == "rest"]
-    if rest.judge.isna().all() or (rows.status == "waiting").any():
+    # While a criterion is unanswered, the judge's fails are known and its passes are not.
+    incomplete = (rest.judge.isna() & (rest.lane != "unsure")).any() or (rows.status == "waiting").any()
+    if incomplete or rest.judge.isna().all():
         return None
     return float(((rows.status == "pass").sum() + rest.judge.mean() * len(rest)) / len(rows))
 

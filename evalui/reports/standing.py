@@ -124,7 +124,7 @@ class Standing:
             sampled=sampled,
             judge_fails=judge_fails,
             human=share.where(sampled),
-            out_of_turn=share.where(~sampled),
+            out_of_turn=share.where(~sampled).mask(share.isna() & (found.passed == 0), 0),
         )
 
     def _findings(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -140,6 +140,8 @@ def _store(db: Db, saved: Saved, pool: Pool, rater: Rater, given: Submission) ->
     if not skip and not was_rated and deal.purpose != "adjudication":
         people.count_done(db, rater.id)
     needs.refresh_everywhere(db, saved, pool, deal.item_id)
+    if saved.takes_expected and any(saved.versions[id_].criterion.sets_expected for id_ in deal.asks):
+        evals.touch(db, saved.id)
 
 
 def _answers(db: Db, saved: Saved, deal: queue.Deal, given: Submission) -> dict[int, Any]:

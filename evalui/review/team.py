@@ -62,6 +62,8 @@ def exclude(db: Db, saved: Saved, rater_id: int, excluded: bool = True) -> None:
         needs.release(db, saved, pool, queue.held(db, rater_id))
         for item_id in queue.items_of(db, rater_id):
             needs.refresh_everywhere(db, saved, pool, item_id)
+        if saved.takes_expected:
+            evals.touch(db, saved.id)
         if not pool.panel:
             needs.team_changed(db, saved)
 

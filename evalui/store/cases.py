@@ -92,8 +92,14 @@ def history(db: Db, eval_id: int) -> tuple[dict[str, int], dict[int, int]]:
     return slots, ids
 
 
-def put(db: Db, case_set: int, position: int, case_id: int, number: int) -> None:
-    db.run("insert or replace into case_rows values (?, ?, ?, ?)", [case_set, position, case_id, number])
+def put(db: Db, case_set: int, position: int, case_id: int, number: int, given_id: int | None) -> None:
+    sql = "insert or replace into case_rows values (?, ?, ?, ?, ?)"
+    db.run(sql, [case_set, position, case_id, number, given_id])
+
+
+def as_given(db: Db, case_set: int | None) -> dict[str, int]:
+    """For each case whose expected answer is from ratings: its key, and the id of its version without that."""
+    return dict(db.run("select key, id from case_rows join cases on id = given_id where case_set = ?", [case_set]))
 
 
 def systems(db: Db, eval_id: int) -> list[SystemVersion]:

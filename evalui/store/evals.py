@@ -48,6 +48,7 @@ class Saved:
     revision: int
     routed: int | None
     plan: int
+    unjudged: int
     cutoff: int | None
     layouts: list[list[str]]
     final: bool
@@ -60,6 +61,11 @@ class Saved:
     @property
     def is_routed(self) -> bool:
         return self.routed == self.revision
+
+    @property
+    def takes_expected(self) -> bool:
+        """Whether ratings give cases their expected answers, so that a rating can change a route."""
+        return bool(self.spec.systems) and any(criterion.sets_expected for criterion in self.spec.rubric)
 
 
 def block(eval_id: int) -> tuple[int, int]:
@@ -108,6 +114,7 @@ def get(db: Db, eval_id: int) -> Saved:
             revision=row["revision"],
             routed=row["routed"],
             plan=row["plan"] or 0,
+            unjudged=row["unjudged"],
             cutoff=row["cutoff"],
             layouts=json.loads(row["layouts"]),
             final=bool(row["final"]),
@@ -170,14 +177,13 @@ def touch(db: Db, eval_id: int) -> None:
 
 def save_spec(db: Db, eval_id: int, spec: Eval, reworded: Collection[str]) -> None:
     """An edited criterion gets a new meaning, unless it is among the `reworded`."""
-    earlier = {v.criterion.name: v for v in get(db, eval_id).rubric} if is_published(db, eval_id) else {}
+    before = get(db, eval_id) if is_published(db, eval_id) else None
     for criterion in spec.rubric:
         number = 1 + db.value("select count(*) from criteria where eval_id = ? and name = ?", [eval_id, criterion.name])
-        meaning, old = number, earlier.get(criterion.name) if criterion.name in reworded else None
-        if old:
-            if (old.criterion.type, set(old.criterion.values)) != (criterion.type, set(criterion.values)):
-                raise EvaluiError(f'"{criterion.name}" now takes other answers, so the edit is more than a rewording.')
-            meaning = old.meaning[1]
+        old = _before_the_edit(before, criterion) if before and criterion.name in reworded else None
+        if old and (old.criterion.type, set(old.criterion.values)) != (criterion.type, set(criterion.values)):
+            raise EvaluiError(f'"{criterion.name}" now takes other answers, so the edit is more than a rewording.')
+        meaning = old.meaning[1] if old else number
         db.run(
             """insert into criteria (eval_id, name, number, wording, meaning, spec) values (?, ?, ?, ?, ?, ?)
                on conflict do update set spec = excluded.spec, meaning = iif(?, excluded.meaning, meaning)""",
@@ -191,6 +197,15 @@ def save_spec(db: Db, eval_id: int, spec: Eval, reworded: Collection[str]) -> No
         )
     update(db, eval_id, spec=spec.to_toml())
     touch(db, eval_id)
+
+
+def _before_the_edit(saved: Saved, criterion: Criterion) -> Version | None:
+    """Today's version or, if the edit has been applied already as a new meaning, the one before it."""
+    today = next((version for version in saved.rubric if version.criterion.name == criterion.name), None)
+    if today is None or today.criterion.wording != criterion.wording or today.meaning[1] != today.number:
+        return today
+    earlier = (v for v in saved.versions.values() if (v.criterion.name, v.number) == (criterion.name, today.number - 1))
+    return next(earlier, None)
 
 
 def _judge_version(spec: Eval) -> int | None:

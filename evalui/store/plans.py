@@ -53,6 +53,7 @@ class Want(Compact):
     asks: str  # criterion ids, as JSON
     purpose: str = "regular"
     judged: bool = False
+    unjudged: bool = False  # whether it still lacks an answer from the judge
     budgeted: bool = False  # whether it competes for a place within the budget
     beyond: str = "[]"  # what is asked if it gets no such place
     text_id: int | None = None
@@ -139,6 +140,10 @@ def fill_queue(db: Db, saved: evals.Saved, cutoff: int | None, refresh: Callable
                 refresh(item_id)
         low = (high or LAST_ID) + 1
         db.let_others_write()
+
+
+def count_unjudged(db: Db) -> int:
+    return int(db.value("select count(*) from temp.wants where unjudged"))
 
 
 def expertise(db: Db) -> list[str]:

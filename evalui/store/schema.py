@@ -20,6 +20,7 @@ create table evals (
     revision integer not null default 0,  -- rises with all that routing depends on
     routed integer,                       -- the revision that `plan` reflects
     plan integer,
+    unjudged integer not null default 0,  -- items that lack an answer from the judge
     cutoff integer,                       -- the last item within the review budget
     layouts text not null default '[]',   -- every set of further columns that raters have been shown
     final integer not null default 0,     -- whether held-out cases are in play
@@ -38,6 +39,7 @@ create table case_rows (
     position integer not null,
     case_id integer not null references cases,
     number integer not null,              -- its row in the file
+    given_id integer references cases,    -- the case as it was given, where its expected answer is from ratings
     primary key (case_set, position)
 ) strict, without rowid;
 

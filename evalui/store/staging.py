@@ -62,7 +62,7 @@ class Writer:
         return id_, slot
 
     def place(self, case_set: int, position: int, case_id: int, number: int) -> None:
-        self._rows["case_rows"].append((case_set, position, case_id, number))
+        self._rows["case_rows"].append((case_set, position, case_id, number, None))
 
     def text(self, text: str) -> int:
         id_ = self.new_id()

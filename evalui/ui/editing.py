@@ -136,6 +136,7 @@ def actions(
 ) -> None:
     """Save, copy, move and remove. `finished` gives the edited part, and `loss` says what removing it does."""
     key, parts, index = place.key, place.parts, place.index
+    problems = st.container()  # above the buttons, which may be the last thing in sight
     with st.container(horizontal=True):
         saving = finished and st.button("Add" if place.is_new else "Save", type="primary", key=f"{key} save")
         copying = moving = removing = False
@@ -145,7 +146,7 @@ def actions(
             with st.popover("Remove", key=f"{key} removing"):
                 st.write(loss)
                 removing = st.button("Yes, remove it", key=f"{key} remove")
-    with kit.explaining():
+    with kit.explaining(problems):
         if finished and saving:
             store(place.holding(finished()))
         if finished and copying:

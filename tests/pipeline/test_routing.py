@@ -1,7 +1,8 @@
 import pytest
 
 from evalui.formats.tools import read_export
-from evalui.pipeline import bundles, routing
+from evalui.pipeline import bundles, expected, routing
+from evalui.records import Case
 from evalui.reports import outputs, raters, tables
 from evalui.reports.report import report
 from evalui.reports.standing import standing
@@ -148,3 +149,30 @@ def test_every_sample_of_another_tool_imports_twice_without_doubling(project, sh
             tables.agreement(project.db, made.standing)
             imported += 1
     assert imported > 3
+
+
+def test_an_expected_answer_follows_its_label_until_the_owner_gives_one(project):
+    def todays():
+        return next(cases.each(project.db, routing.up_to_date(project.db, project.saved).case_set)).case.expected
+
+    rubric = [{"name": "label", "type": "choice", "options": ["да", "нет"], "sets_expected": True}]
+    project.run(answers(1), rubric=rubric, checks=[{"type": "exact"}])
+    rater = project.rater("a")
+    (deal,) = rater.sync().held
+    for value in ("да", "нет"):
+        rater.submit(deal, {"label": value})
+        assert todays() == value
+    project.run(answers(2))
+    assert (project.told[0], todays()) == ("Cases: 1 new, 1 there already.", "нет")
+    team.exclude(project.db, project.saved, deal.rater_id)
+    assert (todays(), len(project.rater("b").rate({"label": "да"})), todays()) == (None, 2, "да")
+    expected.save_case(project.db, project.saved, Case("c0", {"input": "Question 0", "expected": "нет"}))
+    assert todays() == "нет"
+
+
+def test_a_rewording_can_be_declared_after_it_was_run(project):
+    project.run(answers(2), rubric=[CORRECT]).rater("a").rate({"correct": "pass"})
+    project.run(rubric=[CORRECT | {"question": "Right?"}])
+    assert "--reworded" in project.told[-1] and report(project.db, project.saved).funnel.by_people == 0
+    for _ in range(2):
+        assert report(project.db, project.run(reworded=["correct"]).saved).funnel.by_people == 2

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from evalui.pipeline import applying
 from evalui.reports import judge, tables, tuning
 from evalui.reports.report import report
 from evalui.reports.standing import standing
@@ -134,3 +135,12 @@ def test_an_example_holds_what_raters_saw_and_makes_a_new_version(judged):
 def test_a_judge_of_scales_alone_is_not_asked_for_again_once_it_has_run(judged):
     project = judged(lambda text: "3", answers(3), rubric=[CLARITY])
     assert report(project.db, project.saved).next_step()[0] == "review"
+
+
+def test_a_criterion_that_the_judge_has_yet_to_answer_hides_its_rate_and_asks_for_a_run(judged):
+    project = judged(lambda text: "pass" if len(text) > 1 else "fail", growing(4))
+    assert report(project.db, project.saved).scores[0].unchecked_rate == 0.75
+    wider = project.saved.spec.changed(rubric=[CORRECT, CORRECT | {"name": "safe"}])
+    made = report(project.db, applying.apply(project.db, wider, {})[0])
+    assert made.scores[0].unchecked_rate is None
+    assert made.next_step() == ("run", "Run the eval: the judge has 4 items to answer.")
