@@ -40,6 +40,11 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
+def listed(value: Any) -> list[Any]:
+    """For a value that is one thing or a list of them."""
+    return value if isinstance(value, list) else [value]
+
+
 def fingerprint(*parts: Any) -> int:
     """A content hash that fits an SQLite integer."""
     return int.from_bytes(hashlib.sha256(_encoder.encode(parts)).digest()[:8]) >> 1

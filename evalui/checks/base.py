@@ -6,7 +6,7 @@ from evalui.checks import patterns
 from evalui.checks.extract import Extract
 from evalui.checks.text import plain, quote
 from evalui.model import Name, Typed
-from evalui.records import EXPECTED_COLUMNS, Case, is_blank, text_of
+from evalui.records import EXPECTED_COLUMNS, Case, is_blank, listed, text_of
 
 Status = Literal["pass", "fail", "format", "not_applicable", "error"]
 
@@ -119,5 +119,4 @@ class Check(Typed):
 
 
 def _spellings(value: Any) -> set[str]:
-    items = value if isinstance(value, list) else [value]
-    return {plain(text_of(item), ignore_case=True) for item in items}
+    return {plain(text_of(item), ignore_case=True) for item in listed(value)}

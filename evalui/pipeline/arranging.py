@@ -153,8 +153,10 @@ def _once_each(table: Source, layout: Layout, columns: Columns) -> Source:
 
 def _case_rows(table: Source, layout: Layout, columns: Columns, problems: list[str]) -> Iterator[CaseRow]:
     keys: dict[str, Keys] = defaultdict(Keys)
+    in_any_table = {*layout.outputs, *PER_OUTPUT}
+    in_an_export = in_any_table | GRADED
     for number, cells in table.read(columns, (), problems):
-        of_the_output = {*layout.outputs, *PER_OUTPUT, *(GRADED if cells.keys() >= set(GRADED) else ())}
+        of_the_output = in_an_export if cells.keys() >= GRADED else in_any_table
         fields = {column: cell for column, cell in cells.items() if column not in of_the_output}
         repeat = text_of(cells.get("repeat"))
         whose = cells["system"] if repeat in ("", "0") else f"{cells['system']}, repeat {repeat}"

@@ -27,7 +27,8 @@ ASIDES = frozenset(
     "время оценка дата код формат язык ссылка".split()
 )
 HEADERS = frozenset(" ".join(HINTS.values()).split())
-GRADED = ("output", "verdict", "route", "reason", "answer", "cause", "created", "item")  # as in an export of results
+# Columns about one output, by which an export of results is known.
+GRADED = frozenset("system output verdict route reason answer cause created item".split())
 MOST_SYSTEMS = 50
 FIRST_ROWS = 500  # that a guess goes by
 
@@ -68,7 +69,7 @@ def guess(rows: Sequence[Row], earlier: Saved | None = None, *, hints: bool = Tr
     if instruction := column_among(set(unknown) - set(found["input"]), ["instruction"]):  # as beside Alpaca's `input`
         found["input"].append(instruction)
     outputs, system = [column for column in found["output"] if column in known or any(values[column])], None
-    if values.keys() >= {*GRADED, "system"}:
+    if values.keys() >= GRADED:
         outputs, system = ["output"], "system"
     elif split and len(outputs) == 1:
         named = (column for column in unknown if hinted(column) == "system")

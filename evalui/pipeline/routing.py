@@ -43,8 +43,9 @@ def route(db: Db, eval_id: int, *, python_in: Path | None = None, progress: Prog
         plans.fill_queue(db, saved, cutoff, partial(needs.refresh, db, saved, pool))
         with db.write():
             _take_back_stale_deals(db, saved, pool)
-            evals.update(db, eval_id, plan=plan, routed=saved.revision, cutoff=cutoff)
-            evals.update(db, eval_id, unjudged=unjudged, layouts=router.layouts)
+            evals.update(
+                db, eval_id, plan=plan, routed=saved.revision, cutoff=cutoff, unjudged=unjudged, layouts=router.layouts
+            )
         return evals.get(db, eval_id)
 
 

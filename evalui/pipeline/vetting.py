@@ -5,7 +5,7 @@ from evalui.checks.labels import Labels
 from evalui.checks.text import quote, quote_all
 from evalui.errors import EvaluiError
 from evalui.llm.prompts import Prompt
-from evalui.records import EXPECTED_COLUMNS, Case, fold, text_of
+from evalui.records import EXPECTED_COLUMNS, Case, fold, listed, text_of
 from evalui.spec import Eval
 
 
@@ -41,7 +41,7 @@ class Vetter:
     def _outside_labels(self, case: Case) -> str | None:
         if (expected := case.expected) is None:
             return None
-        given = expected if isinstance(expected, list) else [expected]
+        given = listed(expected)
         if isinstance(self._compares, Labels):
             given = self._compares.labels_in(expected)
         for label in map(text_of, given):

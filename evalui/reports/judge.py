@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from evalui.records import NOT_APPLICABLE, Estimate, counted, is_blank, text_of
 from evalui.reports import scores, tables, tuning
+from evalui.reports.scores import WORTH
 from evalui.reports.standing import Standing
 from evalui.review import showing, verdicts
 from evalui.spec import Example
@@ -15,7 +16,6 @@ from evalui.store.evals import Version
 from evalui.store.items import Item
 
 FEWEST = 10  # comparisons, before a bias is measured at all
-WORTH = {"pass": 1, "fail": 0, "first": 1, "tie": 0.5, "second": 0}
 
 
 class Bias(NamedTuple):

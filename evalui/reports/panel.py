@@ -11,9 +11,10 @@ import pandas as pd
 
 from evalui.criteria import Criterion
 from evalui.criteria.pairwise import other_side
-from evalui.records import NOT_APPLICABLE, Estimate, counted
+from evalui.records import NOT_APPLICABLE, Estimate, counted, listed
 from evalui.reports import raters
 from evalui.reports.raters import Work
+from evalui.reports.scores import WORTH
 from evalui.reports.standing import Standing
 from evalui.reports.tables import Table
 from evalui.review import labels
@@ -75,7 +76,7 @@ class Question:
 
     def distribution(self, split_by: str | None = None) -> dict[tuple[Systems, str], Counter[Any]]:
         return {
-            group: Counter(value for answer in answers for value in _listed(answer.value))
+            group: Counter(value for answer in answers for value in listed(answer.value))
             for group, answers in self._groups(split_by)
         }
 
@@ -101,12 +102,8 @@ class Question:
         if criterion.level == "ordinal":
             return {None: values}
         if criterion.on_pairs or criterion.gates:
-            return {None: [{"first": 1, "pass": 1, "tie": 0.5}.get(value, 0) for value in values]}
-        return {option: [option in _listed(value) for value in values] for option in criterion.values}
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+            return {None: [WORTH.get(value, 0) for value in values]}
+        return {option: [option in listed(value) for value in values] for option in criterion.values}
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ def report(db: Db, saved: Saved) -> Report:
     now = standing(db, saved)
     rows = now.results[now.results.system_id.isin([system.id for system in now.current])]
     settled = rows.route[rows.verdict != "pending"].value_counts()
-    totals = queue.totals(db, saved.pool)
+    items, items_open, items_disputed = queue.progress(db, saved.pool)
     apart = [pool for pool in people.pools(db, saved.id) if pool.panel and not pool.pooled]
     funnel = Funnel(
         cases=cases.count(db, now.saved.case_set),
@@ -186,9 +186,9 @@ def report(db: Db, saved: Saved) -> Report:
         not_generated=int((rows.status == "waiting").sum()),
         failed_calls=int((rows.status == "error").sum()),
         judged=int((rows.judge.notna() | (rows.lane == "unsure")).sum()),
-        items=sum(total.items for total in totals),
-        items_open=sum(total.open for total in totals) + queue.count_held_shut(db, saved.pool),
-        items_disputed=sum(total.disputed for total in totals),
+        items=items,
+        items_open=items_open,
+        items_disputed=items_disputed,
         panel_ratings=sum(turnout.of(db, pool).ratings for pool in apart),
     )
     scored = [score_of(db, now, system) for system in now.current]

@@ -20,7 +20,7 @@ from evalui.store import Db, frames, judgements
 from evalui.store.evals import Version
 
 FEWEST_AUDITS = 5  # for a scale's mean to take in what code settled
-WINS = {"first": 1, "tie": 0.5, "second": 0}
+WORTH = {"pass": 1, "fail": 0, "first": 1, "tie": 0.5, "second": 0}
 
 
 @dataclass(frozen=True)
@@ -189,7 +189,7 @@ def win_rates(db: Db, now: Standing) -> list[WinRate]:
 def _win_rate(db: Db, now: Standing, pairs: pd.DataFrame, version: Version) -> WinRate:
     by_judge, ids = version.criterion.by == "judge", pairs.item_id.tolist()
     said = _judged(db, now, ids, version) if by_judge else [now.label(item_id, version) for item_id in ids]
-    first_wins = np.array([_number(label, WINS) for label in said])
+    first_wins = np.array([_number(label, WORTH) for label in said])
     a_wins = np.where(pairs["first"] == pairs.a, first_wins, 1 - first_wins)
     same = (pairs.item_id == 0).to_numpy()
     a_wins = np.where(same, 0.5, np.where(pairs.sampled | by_judge, a_wins, np.nan))

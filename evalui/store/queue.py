@@ -183,7 +183,7 @@ def held_elsewhere(db: Db, pool_id: int, expertise: Iterable[str], rater_id: int
     return int(db.value(sql, {"pool": pool_id, "me": rater_id, "adjudicating": adjudicating, "tags": tags}))
 
 
-def count_held_shut(db: Db, pool_id: int) -> int:
+def _count_held_shut(db: Db, pool_id: int) -> int:
     """Items whose last places are in someone's hands."""
     sql = """select count(distinct deals.item_id) from deals indexed by held
              cross join queue on pool_id = ? and queue.item_id = deals.item_id
@@ -211,6 +211,13 @@ def totals(db: Db, pool_id: int) -> list[Totals]:
         [pool_id],
     )
     return list(map(Totals._make, rows))
+
+
+def progress(db: Db, pool_id: int) -> tuple[int, int, int]:
+    """The items for people, those that still lack a rating, and those that are disputed."""
+    parts = totals(db, pool_id)
+    lacking = sum(part.open for part in parts) + _count_held_shut(db, pool_id)
+    return sum(part.items for part in parts), lacking, sum(part.disputed for part in parts)
 
 
 def deal(db: Db, deal_id: int) -> Deal | None:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from evalui.errors import EvaluiError
 from evalui.llm.prices import MODELS
 from evalui.model import Model
-from evalui.records import fingerprint, text_of
+from evalui.records import fingerprint, listed, text_of
 from evalui.ui import captions, kit
 
 Part = TypeVar("Part", bound=Model)
@@ -221,10 +221,9 @@ def _conditions(field: Field, value: Any) -> Any:
     conditions = {}
     for column in _columns(field, value):
         before = value.get(column, [])
-        listed = before if isinstance(before, list) else [before]
         box = replace(field, label=f"Values of {kit.plain(column)}", help=None, key=f"{field.key} {column}")
-        if typed := _lines(box, listed):
-            conditions[column] = before if typed == listed else typed
+        if typed := _lines(box, listed(before)):
+            conditions[column] = before if typed == listed(before) else typed
         else:
             st.caption("Without a value, the column is not looked at.")
     return conditions

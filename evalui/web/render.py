@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 import pyromark
 
-from evalui.records import from_json, text_of, to_json
+from evalui.records import from_json, listed, text_of, to_json
 
 # Past these limits an answer is shown as plain text.
 LONGEST_FORMATTED = 200_000
@@ -196,14 +196,10 @@ def _turn(turn: dict[str, Any]) -> str:
     if role in ("tool", "function"):
         parts = [_folded("tool_result", rest.get("name"), rest)]
     else:
-        content, calls = _listed(rest.pop("content", [])), _listed(rest.pop("tool_calls", []))
+        content, calls = listed(rest.pop("content", [])), listed(rest.pop("tool_calls", []))
         parts = [*map(_part, content + calls), _folded("details", None, rest) if rest else ""]
     speaker = f'<div class="role" data-say="role_{escape(role)}">{_reveal(escape(role))}</div>'
     return f'<div class="turn" data-role="{escape(role)}">{speaker}{"".join(parts)}</div>'
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _part(part: Any) -> str:

@@ -11,8 +11,8 @@ from evalui.formats.json_array import parse
 from evalui.formats.source import Source
 from evalui.formats.tools.bundle import CORRECT, Bundle, Export, ImportedRating, safe_name, set_aside, shaped
 from evalui.formats.tools.dataset import MATCHES_OR_REVIEW, with_choices
-from evalui.formats.tools.messages import answer_in, as_input, is_conversation, listed
-from evalui.records import text_of
+from evalui.formats.tools.messages import answer_in, as_input, is_conversation
+from evalui.records import listed, text_of
 
 MARK = "eval"
 

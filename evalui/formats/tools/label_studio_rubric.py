@@ -7,8 +7,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from evalui.formats.tools.bundle import LONGEST_NAME
-from evalui.formats.tools.messages import listed
-from evalui.records import NOT_APPLICABLE, column_among, fold, text_of
+from evalui.records import NOT_APPLICABLE, column_among, fold, listed, text_of
 
 MOST_LEVELS = 11
 MOST_OPTIONS = 200

@@ -2,14 +2,9 @@
 
 from typing import Any, TypeGuard
 
-from evalui.records import text_of
+from evalui.records import listed, text_of
 
 HIDDEN_PARTS = ("thinking", "redacted_thinking", "reasoning")
-
-
-def listed(value: Any) -> list[Any]:
-    """For a field that holds one thing or a list of them."""
-    return value if isinstance(value, list) else [value]
 
 
 def is_conversation(value: Any) -> TypeGuard[list[dict[str, Any]]]:

@@ -8,7 +8,7 @@ import streamlit as st
 from evalui import spec as specs
 from evalui.errors import EvaluiError
 from evalui.pipeline import arranging, bundles, expected
-from evalui.records import EXPECTED_COLUMNS, Case, counted, fingerprint, from_json, text_of
+from evalui.records import EXPECTED_COLUMNS, Case, column_among, counted, fingerprint, from_json, text_of
 from evalui.spec import Eval, Holdout
 from evalui.store import Db, cases
 from evalui.store.evals import Saved
@@ -66,7 +66,7 @@ def _holds(case: Case, words: str) -> bool:
 
 def _cells(saved: Saved, case: Case) -> dict[str, str]:
     columns = list(saved.columns)
-    if not Case("", dict.fromkeys(columns)).columns_among(EXPECTED_COLUMNS):
+    if not column_among(columns, EXPECTED_COLUMNS):
         columns.append("expected")
     return {name: st.text_area(kit.plain(name), text_of(case.fields.get(name)), height="content") for name in columns}
 

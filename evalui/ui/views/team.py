@@ -109,11 +109,10 @@ def _status(rater: Rater, linked: set[int]) -> str:
 
 
 def _people(db: Db, saved: Saved, everyone: list[Work]) -> None:
-    linked, totals = people.with_links(db, saved.pool), queue.totals(db, saved.pool)
-    if total := sum(part.items for part in totals):
-        still_open = sum(part.open for part in totals)
-        disputed = sum(part.disputed for part in totals)
-        done = total - still_open - queue.count_held_shut(db, saved.pool)
+    linked = people.with_links(db, saved.pool)
+    total, lacking, disputed = queue.progress(db, saved.pool)
+    if total:
+        done = total - lacking
         text = f"{done:,} of {counted(total, 'item')} have all their ratings. Waiting for a lead: {disputed:,}."
         st.progress(max(done, 0) / total, text)
     rows = (
